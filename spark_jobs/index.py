@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from rejoinder.config.settings import Settings
-from rejoinder.evidence.index import build_index
+from rejoinder.evidence.postings import COLUMNS, STEMS, build_index
 from rejoinder.evidence.queries import index_terms
 from rejoinder.evidence.server import search_server
 from rejoinder.evidence.server_index import ServerIndex
@@ -18,7 +18,7 @@ from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.places import copy_folder
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import PHRASES, Row
-from rejoinder.store.tables import BATCH_ROWS, chunked, read_rows
+from rejoinder.store.tables import BATCH_ROWS, chunked, pieces, read_piece
 from rejoinder.store.tally import Tally
 
 _ON_SERVER = "server.json"
@@ -41,14 +41,14 @@ def _embedded(job: Job, folder: Path) -> int:
     """This index has one writer, so the passages stream through the driver."""
     phrases = job.upstream["phrases"]
 
-    def passages() -> Iterator[Row]:
+    def tables() -> Iterator[pa.Table]:
         with bar("indexing", phrases.rows) as progress:
-            for done, passage in enumerate(read_rows(phrases.data)):
-                if done % BATCH_ROWS == 0:
-                    progress.show(done, note="passages")
-                yield passage
+            done = 0
+            for piece in pieces(phrases.data):
+                yield read_piece(piece, COLUMNS)
+                progress.show(done := done + piece.rows, note="passages")
 
-    return build_index(folder, passages())
+    return build_index(folder, tables())
 
 
 def _on_server(job: Job) -> int:
@@ -86,9 +86,13 @@ def server_index(settings: Settings, result: Result) -> ServerIndex | None:
 
 
 def _intact(settings: Settings, result: Result) -> bool:
-    """The server may have lost the index, or be another one."""
+    """A server may have lost the index, or be another one.
+
+    An embedded index without STEMS is in tantivy's format. It is made again under the same
+    fingerprint, since the scores are the same, and so nothing made from it is redone.
+    """
     index = server_index(settings, result)
-    return index is None or index.count() == result.rows
+    return index.count() == result.rows if index else (result.data / STEMS).exists()
 
 
 STAGE = Stage("index", 1, run, after=("phrases",), intact=_intact)

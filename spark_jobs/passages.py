@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from rejoinder.config.settings import PassageSettings
 from rejoinder.errors import UserError
-from rejoinder.evidence.passages import article_passages
+from rejoinder.evidence.passages import article_passages, is_short
 from rejoinder.evidence.sketches import BANDS, SKETCH_SIZE, sketch
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.urls import is_web_url
@@ -37,14 +37,14 @@ def run(job: Job) -> int:
         job.tally.dropped["near_duplicate_article"] = copies.count()
         articles = articles.join(copies, "article_id", "left_anti")
     cut = partial(article_passages, settings=settings)
-    passages = _each_once(job, job.flat_map(articles, cut, PASSAGES), "passage")
+    passages = job.flat_map(articles, cut, PASSAGES)
     if passages.isEmpty():
         raise UserError(
             f"--news gives no passage (dropped: {listing(job.tally.dropped) or 'nothing'}). "
             "An article needs passages.min_article_words words of `text`."
             + "".join(f" {warning}" for warning in job.tally.warnings[:1])
         )
-    return job.write(passages, "passage_id")
+    return job.write(_each_once(job, passages, "passage"), "passage_id")
 
 
 def _each_once(job: Job, texts: DataFrame, kind: str) -> DataFrame:
@@ -94,7 +94,7 @@ def near_copies(job: Job, articles: DataFrame) -> DataFrame:
 def _sketch(article: Row, _: Tally, settings: PassageSettings) -> Iterator[Row]:
     """None for an article too short to be kept, which must not displace another."""
     text = article["text"]
-    if len(text.split(maxsplit=settings.min_article_words)) >= settings.min_article_words:
+    if not is_short(article, settings):
         yield {
             "article_id": article["article_id"],
             "unlinked": not is_web_url(article["url"]),

@@ -2,13 +2,15 @@ import json
 from dataclasses import replace
 from itertools import islice
 
+import pyarrow as pa
 import pytest
 
 import search_agreement
 from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
-from rejoinder.evidence.index import PassageIndex, build_index
+from rejoinder.evidence.index import PassageIndex
 from rejoinder.evidence.passages import article_passages
+from rejoinder.evidence.postings import build_index
 from rejoinder.evidence.queries import index_terms, queries
 from rejoinder.evidence.server import search_server
 from rejoinder.evidence.server_index import ServerIndex
@@ -77,7 +79,7 @@ def real_search(real_data, settings, tmp_path_factory):
     articles = islice(read_articles(real_data / "news/articles.jsonl.zst", Tally(), 0), 400)
     cut = (p for a in articles for p in article_passages(a, Tally(), settings.passages))
     passages = {p["passage_id"]: p | {"tokens": tokenized(p["text"])} for p in cut}.values()
-    build_index(folder := tmp_path_factory.mktemp("index"), passages)
+    build_index(folder := tmp_path_factory.mktemp("index"), [pa.Table.from_pylist([*passages])])
     comments = (
         json.loads(line) for _, line in read_lines(real_data / "debates/cmv/comments.jsonl.zst")
     )

@@ -1,16 +1,20 @@
 import math
 import random
 
+import pyarrow as pa
 import pytest
 
-from rejoinder.evidence.index import PassageIndex, build_index
+from rejoinder.evidence.index import WINDOW, PassageIndex
+from rejoinder.evidence.postings import build_index
 from rejoinder.evidence.queries import best_hits, queries
+from rejoinder.store.tables import chunked
 
 WORDS = [f"w{a}{b}x" for a in "bcdfg" for b in "hklmn"]
 
 
-def index_of(folder, texts):
-    build_index(folder, ({"passage_id": f"{n:016x}", "tokens": text} for n, text in texts))
+def index_of(folder, texts, rows_per_table=7):
+    rows = ({"passage_id": f"{n:016x}", "tokens": text} for n, text in texts)
+    build_index(folder, map(pa.Table.from_pylist, chunked(rows, rows_per_table)))
     return PassageIndex(folder)
 
 
@@ -41,6 +45,34 @@ def test_ties_go_to_the_lowest_ids_in_any_order_of_indexing(tmp_path):
     index = index_of(tmp_path, [(n, "wages rose") for n in range(50, 0, -1)])
     assert [int(hit["passage_id"], 16) for hit in index.search("wage", 3)] == [1, 2, 3]
     assert index.search("absent", 3) == []
+
+
+def test_hits_and_ties_are_found_at_the_edges_of_windows(tmp_path):
+    rare = [0, WINDOW - 1, WINDOW, 2 * WINDOW]
+    top = 2**64 - 1
+    texts = [(top - n, "taxes rose" if n in rare else "wages rose") for n in range(2 * WINDOW + 1)]
+    index = index_of(tmp_path, texts, 3000)
+    found = [top - int(hit["passage_id"], 16) for hit in index.search("rose tax", 6)]
+    assert found == [*reversed(rare), 2 * WINDOW - 1, 2 * WINDOW - 2]
+    assert len(index.search("tax", 2**31 - 1)) == len(rare)
+
+
+def test_a_stem_that_every_passage_holds_is_a_hit_though_it_scores_nothing(tmp_path):
+    index = index_of(tmp_path, enumerate(["wages"] * 20_000), 20_000)
+    assert index.search("wage", 1) == [{"passage_id": "0" * 16, "score": 0}]
+
+
+def test_long_passages_share_a_length_as_in_lucene(tmp_path):
+    """It stores 39 as it is, 40 and 41 as 40, and 42 as 42."""
+    index = index_of(tmp_path, [(n, "wages" + " rose" * (n - 1)) for n in (39, 40, 41, 42)])
+    first, second, third, fourth = (hit["score"] for hit in index.search("wage", 4))
+    assert first > second == third > fourth
+
+
+@pytest.mark.parametrize("texts", [["of the", ""], ["of the", "", "wages"]])
+def test_passages_need_no_content_word(tmp_path, texts):
+    index = index_of(tmp_path, enumerate(texts), 2)
+    assert len(index.search("wage", 3)) == texts.count("wages")
 
 
 def test_a_sentence_needs_six_content_words_and_four_distinct(settings):

@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from rejoinder.text.clean import paragraphs
+from rejoinder.text.clean import _blocks, _parsed_blocks, paragraphs
 
 FOOTERS = [
     "*Hello, users of CMV! This is a footnote from your moderators. Mind the "
@@ -68,3 +70,20 @@ def test_list_items_are_paragraphs():
 
 def test_a_pasted_attribution_is_a_quotation():
     assert [quoted for _, quoted in texts("Originally Posted by a: no.\n\nYes.")] == [True, False]
+
+
+LINE_STARTS = ["", "", "", ">", "> ", ">> ", "  ", "\t", "- ", "1. ", "# "]
+LINE_ENDS = ["", "So it is.", '"No" (a) ! ', "a *b", "c* d", "[e]", "[e]: f", "```", "===", "a|b"]
+LINE_ENDS += ["-|-", "g\\", "h &lt; i", "<j@k.org>", "~~l~~", "_m_", "`n`", "\N{NO-BREAK SPACE}"]
+BREAKS = ["\n\n", "\n\n", "\n", "\r\n", "\r", "\n \n", "\n\n\n"]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.tuples(*map(st.sampled_from, (LINE_STARTS, LINE_ENDS, BREAKS))), max_size=6))
+def test_prose_reads_the_same_without_the_parser(lines):
+    markdown = "".join(map("".join, lines)).removesuffix("\n")
+    quick, parsed = (
+        [(words.split(), quoted) for words, quoted in read(markdown) if words.split()]
+        for read in (_blocks, _parsed_blocks)
+    )
+    assert quick == parsed

@@ -19,7 +19,7 @@ def examine() -> bool:
         "Python": platform.python_version,
         "Java": _java,
         "Spark": _spark,
-        "Search": lambda: _imported("tantivy"),
+        "Search": lambda: _imported("numba"),
         "Torch": _torch,
         "MLflow": lambda: _imported("mlflow"),
         "Disk": _disk,

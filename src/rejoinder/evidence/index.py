@@ -1,57 +1,88 @@
-"""The embedded BM25 index. Terms come from our tokeniser, so any engine can be given the same."""
+"""Searches the embedded BM25 index, whose files are mapped and so shared between processes."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-import tantivy
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 
-from rejoinder.evidence.queries import SCORE_DECIMALS, best_hits, index_terms
+from rejoinder.evidence.postings import STEMS
+from rejoinder.evidence.queries import SCORE_DECIMALS
+from rejoinder.store.documents import read_document
 from rejoinder.store.schemas import Row
 
-WRITER_BYTES = 512 * 2**20
-
-
-def build_index(folder: Path, passages: Iterable[Row]) -> int:
-    """Index rows of PHRASES in an empty folder. Each is stored whole, phrases included."""
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
-    builder.add_unsigned_field("id", indexed=True, fast=True)
-    builder.add_bytes_field("passage", stored=True)
-    writer = tantivy.Index(builder.build(), str(folder)).writer(WRITER_BYTES, num_threads=1)
-    count = 0
-    for passage in passages:
-        document = tantivy.Document()
-        document.add_text("terms", index_terms(passage))
-        document.add_unsigned("id", int(passage["passage_id"], 16))
-        document.add_bytes("passage", json.dumps(passage).encode())
-        writer.add_document(document)
-        count += 1
-    writer.commit()
-    writer.wait_merging_threads()
-    return count
+WINDOW = 4096  # passages scored at a time: their sums fit in a core's first cache
+_UNITS = 10**SCORE_DECIMALS
 
 
 class PassageIndex:
     def __init__(self, folder: Path) -> None:
-        index = tantivy.Index.open(str(folder))
-        self._schema, self._searcher = index.schema, index.searcher()
+        self._numbers = {stem: n for n, stem in enumerate(read_document(folder / STEMS)["stems"])}
+        self._ids, self._starts, self._passages, self._scores = (
+            np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+            for name in ("ids", "starts", "passages", "scores")
+        )
 
     def search_all(self, queries: Sequence[str], limit: int) -> list[list[Row]]:
         return [self.search(query, limit) for query in queries]
 
     def search(self, query: str, limit: int) -> list[Row]:
         """The best passages for stems joined by spaces, as `passage_id` and `score`."""
-        terms = [tantivy.Query.term_query(self._schema, "terms", t, "freq") for t in query.split()]
-        any_term = tantivy.Query.boolean_query([(tantivy.Occur.Should, term) for term in terms])
-        fetch = limit + 1
-        while True:
-            found = self._searcher.search(any_term, fetch, count=False).hits
-            scores = [round(score, SCORE_DECIMALS) for score, _ in found]
-            # Fetch every passage that ties for the last place, so that ids settle it.
-            if len(found) < fetch or scores[-1] < scores[limit - 1]:
-                break
-            fetch *= 4
-        ids = self._searcher.fast_field_values("id", [address for _, address in found])
-        pairs = zip(ids, scores, strict=True)
-        return best_hits(({"passage_id": f"{i:016x}", "score": s} for i, s in pairs), limit)
+        stems = np.array([self._numbers[s] for s in query.split() if s in self._numbers], np.int64)
+        best = np.zeros((min(limit, len(self._ids)), 2), np.uint64)
+        starts, ends = self._starts[stems], self._starts[stems + 1]
+        _rank(self._passages, self._scores, starts, ends, self._ids, best)
+        return [
+            {"passage_id": f"{passage_id:016x}", "score": (units - 1) / _UNITS}
+            for units, passage_id in best.tolist()
+            if units
+        ]
+
+
+@njit
+def _rank(
+    passages: NDArray[np.int32],
+    scores: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    ids: NDArray[np.uint64],
+    best: NDArray[np.uint64],
+) -> None:
+    """Add up the postings from each of `starts` to its end, and fill `best` as `_offer` does.
+
+    No posting is skipped: a sentence's stems are so common that MaxScore saves only a quarter.
+    Unsigned indices spare the loop a test for negative ones.
+    """
+    sums = np.zeros(WINDOW, np.float32)
+    for first in range(0, len(ids), WINDOW):
+        top = np.float32(0)
+        for stem in range(len(starts)):
+            at, end = starts[stem], ends[stem]
+            while at < end and passages[np.uint64(at)] < first + WINDOW:
+                slot = np.uint64(passages[np.uint64(at)] - first)
+                total = sums[slot] + scores[np.uint64(at)]
+                sums[slot], top = total, max(top, total)
+                at += 1
+            starts[stem] = at
+        if top and _units(top) >= best[-1, 0]:
+            for place in range(WINDOW):
+                if sums[place] and _units(sums[place]) >= best[-1, 0]:
+                    _offer(best, _units(sums[place]), ids[first + place])
+        for place in range(WINDOW):  # far faster here than assigning to a slice
+            sums[place] = 0
+
+
+@njit
+def _units(score: np.float32) -> np.uint64:
+    """One more than the rounded score, so that 0 stands for no hit."""
+    return np.uint64(np.float64(score) * _UNITS + 1.5)
+
+
+@njit
+def _offer(best: NDArray[np.uint64], units: np.uint64, passage_id: np.uint64) -> None:
+    """Keep `best` the highest pairs of units and id so far, in order. Ties go to the lower id."""
+    for row in range(len(best)):
+        if units > best[row, 0] or (units == best[row, 0] and passage_id < best[row, 1]):
+            best[row, 0], units = units, best[row, 0]
+            best[row, 1], passage_id = passage_id, best[row, 1]

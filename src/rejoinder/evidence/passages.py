@@ -13,7 +13,7 @@ from rejoinder.text.sentences import split_sentences
 
 def article_passages(article: Row, tally: Tally, settings: PassageSettings) -> Iterator[Row]:
     """Passages that cover the article once. An ending too short to stand joins the last one."""
-    if len(article["text"].split()) < max(settings.min_article_words, 1):
+    if is_short(article, settings):
         tally.dropped["short_article"] += 1
         return
     tally.counted["articles"] += 1
@@ -22,7 +22,7 @@ def article_passages(article: Row, tally: Tally, settings: PassageSettings) -> I
     words = 0
     for sentence in split_sentences(_plain_paragraphs(article["text"])):
         sentences.append(sentence)
-        words += len(sentence.split())
+        words += sentence.count(" ") + 1
         if len(sentences) >= settings.sentences and words > settings.longer_than:
             passages.append(sentences)
             sentences, words = [], 0
@@ -31,6 +31,11 @@ def article_passages(article: Row, tally: Tally, settings: PassageSettings) -> I
     for passage in passages or [sentences]:
         text = " ".join(passage)
         yield {"passage_id": text_id(text), "url": article["url"], "text": text}
+
+
+def is_short(article: Row, settings: PassageSettings) -> bool:
+    least = max(settings.min_article_words, 1)
+    return len(article["text"].split(maxsplit=least)) < least
 
 
 def _plain_paragraphs(text: str) -> str:

@@ -29,7 +29,7 @@ def with_tagged_phrases(
     tokens: list[str] = []
     phrases: list[str] = []
     for words in sentences:
-        lowered = [word.lower() for word in words]
+        lowered = list(map(str.lower, words))
         phrases += sentence_phrases(lowered, tags[len(tokens) : len(tokens) + len(words)], settings)
         tokens += lowered
     return passage | {"tokens": " ".join(tokens), "phrases": list(dict.fromkeys(phrases))}

@@ -9,7 +9,7 @@ from rejoinder.text.sentences import split_sentences
 from rejoinder.text.tokens import tokenize
 
 MAX_QUERY_TERMS = 128  # an unpunctuated page is one sentence
-K1 = 1.2  # BM25's, in every engine
+K1, B = 1.2, 0.75  # BM25's, in every engine
 # The order in which terms are summed moves a score's last bits, and must not decide a tie.
 SCORE_DECIMALS = 4
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
 
 Span = tuple[int, int]
 
@@ -40,4 +41,4 @@ def verb_phrases(tags: Sequence[str]) -> list[Span]:
 
 
 def _letters(tags: Sequence[str]) -> str:
-    return "".join([_LETTERS.get(tag, "-") for tag in tags])
+    return "".join(map(_LETTERS.get, tags, repeat("-")))

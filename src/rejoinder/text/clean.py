@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -32,6 +33,8 @@ _LEFTOVER = re.compile(
     r"(?=[\^#*~\u200b\ufeff])"  # most places are then ruled out by one test
     r"(?:(?<![\w)])\^+|^#+(?=[^\W\d])|(?<![\w*])\*{2,}|\*{2,}(?![\w*])|~~|[\u200b\ufeff])"
 )
+# A line between blank ones, perhaps quoted, with no mark that Markdown reads.
+_PROSE = re.compile(r"(?:\A|\n\n)(> ?)?([A-Za-z\"'(][^\n\r\0\\`*_~\[<&]*+)(?=\n\n|\n?\Z)")
 _FOOTER = re.compile(
     r"(?:Hello,? users of CMV! )?This is a footnote from (?:your|the CMV) moderators"
     r".*?(?:Happy CMVing!\**|$)",
@@ -58,22 +61,41 @@ def _resolve(entity: re.Match[str]) -> str:
 
 def plain_line(text: str) -> str:
     """Text that has no markup, on one line, with each URL as one token."""
-    return " ".join(_URL.sub(URL, unescape(text)).split())
+    text = unescape(text)
+    may_link = "://" in text or "www." in text.lower()
+    return " ".join((_URL.sub(URL, text) if may_link else text).split())
 
 
 def paragraphs(markup: str) -> list[Paragraph]:
     """Each paragraph, heading and list item, without markup or ChangeMyView's footer."""
     found = []
     for part, in_quote_tag in _split_at_quote_tags(_as_markdown(unescape(markup))):
-        depth = int(in_quote_tag)
-        for token in _markdown().parse(part):
-            if token.tag == "blockquote":
-                depth += token.nesting
-            elif token.type in ("inline", "fence"):
-                text = _without_footer(plain_line(_LEFTOVER.sub("", _words(token))), depth > 0)
-                if text:
-                    found.append(Paragraph(text, quoted=depth > 0 or bool(_ATTRIBUTED.match(text))))
+        for words, in_blockquote in _blocks(part):
+            quoted = in_quote_tag or in_blockquote
+            if text := _without_footer(plain_line(_LEFTOVER.sub("", words)), quoted):
+                found.append(Paragraph(text, quoted or bool(_ATTRIBUTED.match(text))))
     return found
+
+
+def _blocks(markdown: str) -> Iterator[tuple[str, bool]]:
+    """As `_parsed_blocks`, but plain prose, which is most of a debate, skips the slow parser."""
+    reaches_past_blank_lines = any(mark in markdown for mark in ("```", "~~~", "]:"))
+    start = 0
+    for prose in () if reaches_past_blank_lines else _PROSE.finditer(markdown):
+        yield from _parsed_blocks(markdown[start : prose.start()])
+        yield prose[2], bool(prose[1])
+        start = prose.end()
+    yield from _parsed_blocks(markdown[start:])
+
+
+def _parsed_blocks(markdown: str) -> Iterator[tuple[str, bool]]:
+    """The words of each block, and whether it is quoted."""
+    depth = 0
+    for token in _markdown().parse(markdown) if markdown.strip() else ():
+        if token.tag == "blockquote":
+            depth += token.nesting
+        elif token.type in ("inline", "fence"):
+            yield _words(token), depth > 0
 
 
 def _without_footer(text: str, quoted: bool) -> str:

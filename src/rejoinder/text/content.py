@@ -7,7 +7,7 @@ from Stemmer import Stemmer
 
 from rejoinder.config.files import CONF, read_text
 
-MAX_STEM_CHARACTERS = 100  # Lucene would split a much longer one, and tantivy would not
+MAX_STEM_CHARACTERS = 100  # Lucene would split a much longer one, unlike the embedded index
 
 
 @cache

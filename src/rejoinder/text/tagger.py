@@ -1,7 +1,7 @@
 """The embedded part-of-speech tagger: TextBlob's lexicon, which ships inside its package."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import lru_cache
 
 from textblob.en import parser
 
@@ -12,17 +12,22 @@ _NOUN_OF = {"VB": "NN", "VBP": "NN", "VBZ": "NNS"}
 
 def tag(words: Sequence[str]) -> list[str]:
     """Penn tags for one sentence. The lexicon has one tag a word, so mend the usual slips."""
-    tags: list[str] = [found.partition("|")[0] for _, found in parser.find_tags(words)]
-    for before, at in pairwise(range(len(words))):
-        if words[at] == "'s" and tags[before] in _SUBJECTS:
-            tags[at] = "VBZ"  # it 's
-        elif tags[at] in _NOUN_OF and words[before].lower() in _BEFORE_NOUN:
-            tags[at] = _NOUN_OF[tags[at]]  # the increase
-        elif tags[at] == "NN" and tags[before] == "MD":
+    if not words:
+        return []
+    tags = [_word_tag(words[0], True), *map(_word_tag, words[1:])]
+    for at in range(1, len(words)):
+        if (found := tags[at]) == "NN" and tags[at - 1] == "MD":
             tags[at] = "VB"  # would vote
-    return [
-        "SYM"
-        if found.startswith("NN") and word != "%" and not any(map(str.isalnum, word))
-        else found
-        for word, found in zip(words, tags, strict=True)
-    ]
+        elif found in _NOUN_OF and words[at - 1].lower() in _BEFORE_NOUN:
+            tags[at] = _NOUN_OF[found]  # the increase
+        elif words[at] == "'s" and tags[at - 1] in _SUBJECTS:
+            tags[at] = "VBZ"  # it 's
+    return tags
+
+
+@lru_cache(maxsize=2**18)
+def _word_tag(word: str, is_first: bool = False) -> str:
+    """TextBlob reads no context, except that it tries a sentence's first word in lower case too."""
+    found: str = parser.find_tags([word] if is_first else [".", word])[-1][1].partition("|")[0]
+    is_mark = word != "%" and not any(map(str.isalnum, word))
+    return "SYM" if is_mark and found.startswith("NN") else found

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
 
 URL = "[URL]"
 
@@ -40,7 +42,12 @@ _CAPITAL = re.compile(r"^\w|\bi\b(?!\.\w)")
 
 def split_words(text: str) -> list[str]:
     """Tokens in their own letter case, which a tagger needs."""
-    return _TOKEN.findall(text if text.isascii() else text.translate(_PLAIN_MARKS))
+    return list(chain.from_iterable(map(_word_tokens, text.split())))
+
+
+@lru_cache(maxsize=2**17)
+def _word_tokens(word: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(word.translate(_PLAIN_MARKS)))
 
 
 def is_longer(text: str, tokens: int) -> bool:
