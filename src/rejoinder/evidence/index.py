@@ -40,7 +40,7 @@ class PassageIndex:
         ]
 
 
-@njit
+@njit()
 def _rank(
     passages: NDArray[np.int32],
     scores: NDArray[np.float32],
@@ -73,13 +73,13 @@ def _rank(
             sums[place] = 0
 
 
-@njit
+@njit()
 def _units(score: np.float32) -> np.uint64:
     """One more than the rounded score, so that 0 stands for no hit."""
     return np.uint64(np.float64(score) * _UNITS + 1.5)
 
 
-@njit
+@njit()
 def _offer(best: NDArray[np.uint64], units: np.uint64, passage_id: np.uint64) -> None:
     """Keep `best` the highest pairs of units and id so far, in order. Ties go to the lower id."""
     for row in range(len(best)):

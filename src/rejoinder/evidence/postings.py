@@ -84,5 +84,5 @@ def _write_postings(
 def _as_lucene_stores(lengths: Integers) -> Integers:
     """In one byte: what a length has over 24 is cut to its four leading bits."""
     over = np.maximum(lengths - _EXACT_LENGTHS, 0)
-    cut = np.maximum(np.frexp(over)[1] - 4, 0)
+    cut: Integers = np.maximum(np.frexp(over)[1] - 4, 0)
     return lengths - over + (over >> cut << cut)
