@@ -89,7 +89,7 @@ def _intact(settings: Settings, result: Result) -> bool:
     """A server may have lost the index, or be another one.
 
     An embedded index without STEMS is in tantivy's format. It is made again under the same
-    fingerprint, since the scores are the same, and so nothing made from it is redone.
+    fingerprint, since the scores agree to 0.0001, and so nothing made from it is redone.
     """
     index = server_index(settings, result)
     return index.count() == result.rows if index else (result.data / STEMS).exists()

@@ -178,7 +178,7 @@ def test_the_printed_line_runs_with_the_embedded_index_in_the_bucket(submitted, 
     line = rejoinder("submit", "retrieve", *submitted.arguments, *chosen).out
     done = subprocess.run(shlex.split(line), capture_output=True, text=True)
     assert "phrases: up to date" in done.stdout, done.stdout + done.stderr
-    assert "meta.json" in files_under(Root(ROOT).current("index").data)
+    assert "scores.npy" in files_under(Root(ROOT).current("index").data)
     assert show("retrieve", ROOT) == show("retrieve", local)
 
 

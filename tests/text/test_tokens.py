@@ -59,3 +59,8 @@ def test_a_word_list_matches_whole_literal_words():
 @given(st.text("ab'.\n \u00a0\x1c\u2026"), st.integers(0, 6))
 def test_is_longer_agrees_with_counting(text, tokens):
     assert is_longer(text, tokens) == (len(split_words(text)) > tokens)
+
+
+@given(st.text("an't.-1,\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE} \n", max_size=30))
+def test_a_word_too_long_to_cache_changes_no_other_token(text):
+    assert split_words(f"{text} {'x' * 50}") == [*split_words(text), "x" * 50]

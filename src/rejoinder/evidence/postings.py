@@ -11,7 +11,6 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
 
 from rejoinder.evidence.queries import K1, B
@@ -26,7 +25,7 @@ Integers = NDArray[np.int64]
 
 
 def build_index(folder: Path, tables: Iterable[pa.Table]) -> int:
-    """Index tables of COLUMNS in an empty folder. One at a time is in memory."""
+    """Index one or more passages in an empty folder. One table of COLUMNS is held at a time."""
     stems: dict[str, int] = {}
     ids, lengths = [], []
     holders = np.zeros(0, np.int64)  # how many passages hold each stem
@@ -66,8 +65,8 @@ def _write_postings(
     mean_length = max(sum(part.sum() for part in lengths), 1) / total
     rarity = np.log1p((total - holders + 0.5) / (holders + 0.5))
     starts = np.concatenate([[0], np.cumsum(holders)])
-    passages = open_memmap(folder / "passages.npy", "w+", np.int32, (int(starts[-1]),))
-    scores = open_memmap(folder / "scores.npy", "w+", np.float32, (int(starts[-1]),))
+    passages = _reserved(folder / "passages.npy", starts[-1], np.int32)
+    scores = _reserved(folder / "scores.npy", starts[-1], np.float32)
     free, first = starts[:-1].copy(), 0
     for part in lengths:
         stem, passage, uses = np.load(counted)
@@ -79,6 +78,13 @@ def _write_postings(
         free[present] += counts
         first += len(part)
     np.save(folder / "starts.npy", starts)
+
+
+def _reserved(path: Path, size: int, kind: type[np.generic]) -> NDArray[np.generic]:
+    """Written out before it is mapped, so that a full disk is an error and not a SIGBUS."""
+    np.save(path, np.zeros(size, kind))
+    mapped: NDArray[np.generic] = np.load(path, mmap_mode="r+")
+    return mapped
 
 
 def _as_lucene_stores(lengths: Integers) -> Integers:

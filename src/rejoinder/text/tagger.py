@@ -22,12 +22,19 @@ def tag(words: Sequence[str]) -> list[str]:
             tags[at] = _NOUN_OF[found]  # the increase
         elif words[at] == "'s" and tags[at - 1] in _SUBJECTS:
             tags[at] = "VBZ"  # it 's
-    return tags
+    return [
+        found if word.isalnum() or not _is_mark(word, found) else "SYM"
+        for word, found in zip(words, tags, strict=True)
+    ]
+
+
+def _is_mark(word: str, found: str) -> bool:
+    """The lexicon takes a mark that it does not know for a noun."""
+    return found.startswith("NN") and word != "%" and not any(map(str.isalnum, word))
 
 
 @lru_cache(maxsize=2**18)
 def _word_tag(word: str, is_first: bool = False) -> str:
     """TextBlob reads no context, except that it tries a sentence's first word in lower case too."""
-    found: str = parser.find_tags([word] if is_first else [".", word])[-1][1].partition("|")[0]
-    is_mark = word != "%" and not any(map(str.isalnum, word))
-    return "SYM" if is_mark and found.startswith("NN") else found
+    found: str = parser.find_tags([word] if is_first else [".", word])[-1][1]
+    return found.partition("|")[0]

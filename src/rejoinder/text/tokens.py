@@ -35,6 +35,7 @@ _TOKEN = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_CACHED_CHARACTERS = 40  # longer words would fill the memory, and seldom come twice
 _SPACE_BEFORE = re.compile(rf" (?={_CLITIC}|[.,;:!?%)\]])|(?<=[$(\[]) ")
 _QUOTED = re.compile(r'" ([^"]*?) ?"')
 _CAPITAL = re.compile(r"^\w|\bi\b(?!\.\w)")
@@ -42,12 +43,17 @@ _CAPITAL = re.compile(r"^\w|\bi\b(?!\.\w)")
 
 def split_words(text: str) -> list[str]:
     """Tokens in their own letter case, which a tagger needs."""
-    return list(chain.from_iterable(map(_word_tokens, text.split())))
+    words = text.split()
+    if max(map(len, words), default=0) > _CACHED_CHARACTERS:
+        return _tokens(text)
+    return list(chain.from_iterable(map(_word_tokens, words)))
 
 
-@lru_cache(maxsize=2**17)
-def _word_tokens(word: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(word.translate(_PLAIN_MARKS)))
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(text.translate(_PLAIN_MARKS))
+
+
+_word_tokens = lru_cache(maxsize=2**17)(_tokens)
 
 
 def is_longer(text: str, tokens: int) -> bool:
