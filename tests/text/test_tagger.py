@@ -9,7 +9,7 @@ from rejoinder.text.tagger import tag
         ("", ""),
         ("it 's the increase", "PRP VBZ DT NN"),
         ("they would vote", "PRP MD VB"),
-        ("Disagreeing with Disagreeing", "VBG IN NNP"),
+        ("Disagree with Disagree", "VBP IN NNP"),
         ("5 % of ___", "CD NN IN SYM"),
         ("they can ___ it", "PRP MD VB PRP"),
     ],
