@@ -1,0 +1,67 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from rejoinder.errors import UserError
+from rejoinder.study.design import load_study, save_study
+from rejoinder.study.ratings import Ratings, rater_name
+from rejoinder.study.sampling import blind_thread
+from support.studies import questions, small_study
+
+
+def test_a_study_reads_back_and_is_never_overwritten(tmp_path):
+    save_study(tmp_path, small_study(2))
+    save_study(tmp_path, small_study(3))
+    assert load_study(tmp_path) == small_study(2)
+
+
+def test_spelling_does_not_mark_the_human_and_equal_replies_are_rated_once():
+    sample = {"sample_id": "a/b/0", "title": "", "post": "", "history": []}
+    replies = {
+        "human": "NASA doesn\N{RIGHT SINGLE QUOTATION MARK}t  agree.\nask Texas",
+        "multi": "Nasa doesn't agree. Ask texas",
+        "retrieval": "",
+    }
+    assert [(c.text, c.systems) for c in blind_thread(sample, replies).candidates] == [
+        ("Nasa doesn't agree. Ask texas", ["human", "multi"]),
+        ("", ["retrieval"]),
+    ]
+
+
+def test_each_system_comes_first_about_equally_often():
+    thread = small_study().threads[0]
+    firsts = [thread.shuffled_for(f"rater {n}")[0].systems[0] for n in range(600)]
+    assert all(160 < firsts.count(c.systems[0]) < 240 for c in thread.candidates)
+
+
+def test_answers_saved_at_the_same_time_are_all_kept(tmp_path):
+    asked = questions(small_study().threads[0])
+    with ThreadPoolExecutor(len(asked)) as pool:
+        list(pool.map(lambda question: Ratings(tmp_path).save("ann", {question: 4}), asked))
+    assert Ratings(tmp_path).by_rater() == {"ann": dict.fromkeys(asked, 4)}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [('{"format_version": 2}', "Upgrade rejoinder"), ('{"format_ver', "restore a copy")],
+)
+def test_a_file_that_cannot_be_read_is_not_written_over(tmp_path, content, message):
+    ratings = Ratings(tmp_path)
+    ratings.save("ann", {("c1", "coherence"): 2})
+    (file,) = (tmp_path / "ratings").iterdir()
+    stored = {"format_version": 1, "rater": "ann", "scores": {"c1": {"coherence": 2}}}
+    assert json.loads(file.read_text()) == stored
+    file.write_text(content)
+    with pytest.raises(UserError, match=message):
+        ratings.save("ann", {("c2", "coherence"): 3})
+    assert file.read_text() == content
+
+
+def test_a_rater_has_one_name_however_it_is_typed():
+    assert (
+        rater_name("  ZOE\N{COMBINING DIAERESIS}   Ames ") == rater_name("Zoë Ames") == "zoë ames"
+    )
+    for bad in ("", " ", "=1+1", "../x", "a" * 65, "a\x1b[2J"):
+        with pytest.raises(ValueError, match="must start with"):
+            rater_name(bad)
