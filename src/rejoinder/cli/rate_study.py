@@ -1,0 +1,121 @@
+"""From the options of `rate` to a study, and from its results to the terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from rejoinder.config.files import shipped
+from rejoinder.config.systems import load_system
+from rejoinder.errors import UserError
+from rejoinder.progress import say, warn
+from rejoinder.store.places import Place
+from rejoinder.store.root import Result, Root
+from rejoinder.study.design import (
+    ASPECTS,
+    HUMAN,
+    Study,
+    has_study,
+    load_study,
+    save_study,
+    study_folder,
+)
+from rejoinder.study.ratings import rater_name
+
+THREADS = 43
+SEED = 1
+
+
+def open_study(
+    root: Root, name: str, systems: Sequence[str] | None, threads: int | None, seed: int | None
+) -> tuple[Place, Study]:
+    """The study of this name, drawn now if it is new."""
+    folder = study_folder(root, name)
+    named = [load_system(system).name for system in systems or () if system.lower() != HUMAN]
+    if not has_study(folder):
+        save_study(folder, _draw(root, named, threads or THREADS, SEED if seed is None else seed))
+    study = load_study(folder)
+    described = f"{len(study.threads)} threads; {', '.join([HUMAN, *study.outputs])}"
+    if (
+        (named and set(named) != study.outputs.keys())
+        or threads not in (None, study.wanted_threads)
+        or seed not in (None, study.seed)
+    ):
+        raise UserError(
+            f"Study '{name}' is already drawn ({described}; seed {study.seed}). Leave out "
+            "--system, --threads and --seed to go on with it, or name a new one with --study."
+        )
+    say(f"Study '{name}': {described}.")
+    for system, used in study.outputs.items():
+        if (now := root.current(f"outputs/{system}")) and now.fingerprint != used:
+            warn(f"{system} has newer replies. This study keeps its own; a new --study takes them.")
+    return folder, study
+
+
+def _draw(root: Root, named: Sequence[str], threads: int, seed: int) -> Study:
+    examples = root.require("examples", "prepare")
+    outputs = _outputs(root, examples, named)
+    from rejoinder.study.sampling import draw_study
+
+    study = draw_study(root, examples, outputs, threads, seed)
+    if len(study.threads) < threads:
+        warn(f"The test split has only {len(study.threads)} threads, so the study takes them all.")
+    return study
+
+
+def _outputs(root: Root, examples: Result, named: Sequence[str]) -> dict[str, Result]:
+    """A reply that is the same in every thread cannot be blind, so it is rated only on request."""
+    outputs = {}
+    for name in named or [n for n in shipped("systems") if load_system(n).kind != "generic"]:
+        result = root.current(f"outputs/{name}")
+        if result and not set(root.outdated_by(result)) - {*examples.upstream}:
+            outputs[name] = result
+        elif named:
+            raise UserError(f"{name} has no up-to-date replies. Run `rejoinder generate {name}`.")
+        elif result:
+            warn(f"{name} is left out: its data or its model changed after its replies were made.")
+    if not outputs:
+        raise UserError("No system has up-to-date replies to rate. Run `rejoinder generate` first.")
+    return outputs
+
+
+def checked_rater(typed: str) -> str:
+    try:
+        return rater_name(typed)
+    except ValueError as error:
+        raise UserError(f"--rater {typed!r}: {error}.") from error
+
+
+def print_results(results: Mapping[str, Any]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    before, after = results["before"], results["after"]
+    console.print(
+        f"Raters: {len(results['raters'])}. Threads rated: {before['threads']} of "
+        f"{results['threads']}. Scores run from 1 to 5, and alpha is {results['level']}."
+    )
+    console.print("\nAll rated threads:", _table(before))
+    console.print(
+        f"Without the threads whose alpha is under {results['min_alpha']:g} "
+        f"({before['threads'] - after['threads']} dropped, {after['threads']} kept):",
+        _table(after),
+    )
+    if undefined := sum(value is None for value in results["thread_alpha"].values()):
+        console.print(f"Kept without an alpha, for want of two raters or two scores: {undefined}.")
+    if results["oracle"]:
+        console.print("ORACLE: the systems' evidence was retrieved with the human reply.")
+
+
+def _table(part: Mapping[str, Any]) -> Table:
+    def cells(values: Mapping[str, float | None]) -> list[str]:
+        return ["-" if values[aspect] is None else f"{values[aspect]:.3f}" for aspect in ASPECTS]
+
+    table = Table("System", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in [*ASPECTS, "ratings"]:
+        table.add_column(heading.capitalize(), justify="right", no_wrap=True)
+    for system, means in part["systems"].items():
+        table.add_row(system, *cells(means), f"{means['ratings']:,}")
+    table.add_section()
+    table.add_row("Alpha", *cells(part["alpha"]))
+    return table
