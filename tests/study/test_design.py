@@ -4,9 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rejoinder.errors import UserError
+from rejoinder.store.root import Outcome, Recipe, Root
+from rejoinder.store.schemas import EXAMPLES
+from rejoinder.store.tables import write_rows
+from rejoinder.store.tally import Tally
 from rejoinder.study.design import load_study, save_study
 from rejoinder.study.ratings import Ratings, rater_name
-from rejoinder.study.sampling import blind_thread
+from rejoinder.study.sampling import blind_thread, draw_study
 from support.studies import questions, small_study
 
 
@@ -14,6 +18,24 @@ def test_a_study_reads_back_and_is_never_overwritten(tmp_path):
     save_study(tmp_path, small_study(2))
     save_study(tmp_path, small_study(3))
     assert load_study(tmp_path) == small_study(2)
+
+
+def test_a_seed_draws_one_sample_from_each_thread_of_released_examples(tmp_path):
+    text = {"post": "cut taxes . they hurt .", "history": [], "sentences": [{"tokens": "no ."}]}
+    rows = [text | {"sample_id": f"{n % 20}/{n}", "thread_id": str(n % 20)} for n in range(60)]
+
+    def work(folder):
+        tally = Tally()
+        tally.counted["test_examples"] = write_rows(folder / "data/test", rows, EXAMPLES)
+        return Outcome(len(rows), tally, {})
+
+    root = Root(tmp_path)
+    examples = root.build(Recipe("examples", 1, {"retrieve.oracle": False}), work)
+    first, again, other = (draw_study(root, examples, {}, 15, seed).threads for seed in (1, 1, 2))
+    assert first == again != other
+    assert len({thread.sample_id.split("/")[0] for thread in first}) == 15
+    assert (first[0].title, first[0].post) == ("Cut taxes.", "They hurt.")
+    assert [candidate.text for candidate in first[0].candidates] == ["No."]
 
 
 def test_spelling_does_not_mark_the_human_and_equal_replies_are_rated_once():
@@ -60,7 +82,7 @@ def test_a_file_that_cannot_be_read_is_not_written_over(tmp_path, content, messa
 
 def test_a_rater_has_one_name_however_it_is_typed():
     assert (
-        rater_name("  ZOE\N{COMBINING DIAERESIS}   Ames ") == rater_name("Zoë Ames") == "zoë ames"
+        rater_name("  ZOE\N{COMBINING DIAERESIS}   Ames. ") == rater_name("Zoë Ames") == "zoë ames"
     )
     for bad in ("", " ", "=1+1", "../x", "a" * 65, "a\x1b[2J"):
         with pytest.raises(ValueError, match="must start with"):

@@ -19,8 +19,8 @@ MAX_NAME_CHARACTERS = 64
 
 
 def rater_name(typed: str) -> str:
-    """One spelling for each person, whatever the letter case and spacing."""
-    name = " ".join(unicodedata.normalize("NFKC", typed).casefold().split())
+    """One spelling for each person, whatever the letter case, spacing and final full stop."""
+    name = " ".join(unicodedata.normalize("NFKC", typed).casefold().split()).rstrip(". ")
     if not (re.match(r"\w", name) and name.isprintable() and len(name) <= MAX_NAME_CHARACTERS):
         raise ValueError(
             "a rater's name must start with a letter or a digit, and have at most "
