@@ -36,7 +36,7 @@ def stage_states(root: Root) -> dict[str, Row]:
         raise UserError(f"--root {root.path}: no such folder.")
     later = [f"{kind}/{n}" for kind in ("models", "outputs", "scores") for n in shipped("systems")]
     states, skipped = {}, _skipped_stages(root)
-    for stage in [*STAGES, "tagger", *later]:
+    for stage in [*STAGES, "tagger", *later, "relevance/easy", "relevance/hard"]:
         if result := root.current(stage):
             state = "outdated" if root.outdated_by(result) else "done"
             states[stage] = {"state": state} | asdict(result) | {"path": str(result.path)}

@@ -28,6 +28,8 @@ from rejoinder.cli.options import (
     Vectors,
     with_devices,
 )
+from rejoinder.cli.rate import rate
+from rejoinder.cli.relevance import relevance
 from rejoinder.config.inputs import Inputs
 from rejoinder.devices import is_launched
 from rejoinder.errors import StoppedError, UserError
@@ -41,7 +43,9 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(download)
+app.command()(relevance)
 app.add_typer(bench, name="bench")
+app.add_typer(rate, name="rate")
 
 
 @app.callback()
@@ -50,7 +54,7 @@ def _launcher(
     local_rank: Annotated[int, Option("--local_rank", "--local-rank", hidden=True)] = 0,
 ) -> None:
     """deepspeed adds this option. The environment says the same."""
-    alone = ("download", "run", "prepare", "submit", "bench")
+    alone = ("download", "run", "prepare", "submit", "bench", "relevance", "rate")
     if is_launched() and context.invoked_subcommand in alone:
         raise UserError(
             f"torchrun and deepspeed launch `train` and `generate`. Run "

@@ -21,6 +21,7 @@ Share = Annotated[float, Range(0, 1)]
 Weight = Annotated[float, Range(0)]
 SystemName = NewType("SystemName", str)  # a file in conf/systems
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
+Negatives = Literal["easy", "hard"]
 Url = NewType("Url", str)  # http or https, without credentials; or empty
 
 
@@ -196,6 +197,23 @@ class SearchSettings:
 
 
 @dataclass(frozen=True)
+class RelevanceSettings:
+    min_tokens: Size
+    max_tokens: Size
+    max_pairs: Size
+    pool: Size
+    per_pair: Size
+    form: Literal["extended", "supplement"]
+    embedding: Size
+    projection: Size
+    dropout: Share
+    seed: Count
+    batch_size: Size
+    epochs: Size
+    learning_rate: Weight
+
+
+@dataclass(frozen=True)
 class RunSettings:
     systems: tuple[SystemName, ...]
     device: Literal["auto", "cpu", "cuda"]
@@ -229,4 +247,5 @@ class Settings:
     engine: EngineSettings
     validation: SearchSettings
     search: SearchSettings
+    relevance: RelevanceSettings
     run: RunSettings
