@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Negatives, Settings
+from rejoinder.errors import UserError
 from rejoinder.evaluate.relevance import ranking_scores
 from rejoinder.model.relevance import Questions, Relevance, questions, save_relevance
 from rejoinder.model.vocabulary import read_vocabulary_table
@@ -27,6 +28,8 @@ def train_relevance(
     root: Root, vocabulary: Result, negatives: Negatives, settings: Settings
 ) -> Result:
     stage, own = f"relevance/{negatives}", settings.relevance
+    if own.pool < own.per_pair:
+        raise UserError(f"relevance.pool must be at least relevance.per_pair ({own.per_pair}).")
 
     def work(folder: Place) -> Outcome:
         say(f"{stage}: drawing negatives.")

@@ -2,6 +2,7 @@
 
 import math
 import random
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from safetensors.torch import load_file
 from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
 from rejoinder.evaluate.relevance import ranking_scores, relevance_scores
-from rejoinder.model.relevance import Lexicon, Relevance, questions
+from rejoinder.model.relevance import Lexicon, Relevance, load_relevance, questions
 from rejoinder.store.documents import read_document
 from rejoinder.store.root import Outcome, Recipe, Root
 from rejoinder.store.schemas import EXAMPLES, SPLITS, VOCABULARY
@@ -154,3 +155,20 @@ def test_targets_left_out_are_counted_and_too_few_are_an_error(tmp_path):
     assert tally.dropped == {"target_length": 24, "past_max_pairs": 6}
     with pytest.raises(UserError, match="50 to 5 tokens, and the test split has 0"):
         read_pairs(root.current("examples"), "test", replace(settings, min_tokens=50), tally)
+
+
+def test_a_pool_too_small_for_its_negatives_is_refused(tmp_path):
+    with pytest.raises(UserError, match="pool must be at least"):
+        train_relevance(*prepared(tmp_path), "easy", settings_with("pool=4"))
+
+
+def test_a_model_that_lacks_a_field_is_named(trained, tmp_path):
+    folder = shutil.copytree(trained.data, tmp_path / "model")
+    (folder / "model.json").write_text('{"format_version": 1, "settings": {}}')
+    with pytest.raises(UserError, match="incomplete or damaged"):
+        load_relevance(folder)
+
+
+def test_the_thesis_preset_takes_the_supplements_model():
+    published = load_settings("thesis").relevance
+    assert (published.form, published.embedding) == ("supplement", 300)

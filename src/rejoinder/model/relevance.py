@@ -143,6 +143,6 @@ def load_relevance(folder: Place) -> Relevance:
         lexicon = Lexicon(vocabulary["tokens"], weights.pop("vectors"), vocabulary["idf"])
         model = Relevance(lexicon, settings)
         model.load_state_dict(weights)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"The model in {folder} is incomplete or damaged: {error}") from error
     return model
