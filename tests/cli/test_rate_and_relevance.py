@@ -90,3 +90,8 @@ def test_relevance_is_trained_once(root_copy):
     again = rejoinder("relevance", "--root", root_copy, "--negatives", "hard")
     assert "relevance/hard: up to date" in again.err
     assert f"The model {mrr:.2f}" in " ".join(again.out.split())
+
+
+def test_a_seed_of_zero_before_the_command_is_not_ignored(tmp_path):
+    done = rejoinder("rate", "--seed", 0, "export", tmp_path / "tasks.csv", "--root", tmp_path)
+    assert "Options go after" in done.err

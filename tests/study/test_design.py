@@ -66,7 +66,13 @@ def test_answers_saved_at_the_same_time_are_all_kept(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [('{"format_version": 2}', "Upgrade rejoinder"), ('{"format_ver', "restore a copy")],
+    [
+        ('{"format_version": 2}', "Upgrade rejoinder"),
+        ('{"format_ver', "restore a copy"),
+        ("[]", "restore a copy"),
+        ('{"format_version": 1}', "it has no 'scores'"),
+        ('{"format_version": 1, "scores": {"c1": {"coherence": 44}}}', "44 is not a score"),
+    ],
 )
 def test_a_file_that_cannot_be_read_is_not_written_over(tmp_path, content, message):
     ratings = Ratings(tmp_path)
@@ -87,3 +93,18 @@ def test_a_rater_has_one_name_however_it_is_typed():
     for bad in ("", " ", "=1+1", "../x", "a" * 65, "a\x1b[2J"):
         with pytest.raises(ValueError, match="must start with"):
             rater_name(bad)
+
+
+def test_a_second_file_of_a_rater_does_not_hide_the_first(tmp_path):
+    ratings = Ratings(tmp_path)
+    ratings.save("ann", {("c1", "coherence"): 2})
+    (file,) = (tmp_path / "ratings").iterdir()
+    file.with_name("old copy.json").write_bytes(file.read_bytes())
+    with pytest.raises(UserError, match=r"old copy\.json holds ratings by ann"):
+        ratings.by_rater()
+
+
+def test_a_study_that_lacks_a_field_is_named(tmp_path):
+    (tmp_path / "study.json").write_text('{"format_version": 1, "threads": []}')
+    with pytest.raises(UserError, match=r"study\.json is damaged"):
+        load_study(tmp_path)

@@ -1,5 +1,6 @@
 import pytest
 
+from rejoinder.cli.rate_study import print_results
 from rejoinder.study.results import study_results
 from support.studies import questions, small_study
 
@@ -42,3 +43,12 @@ def test_a_thread_at_the_threshold_stays_and_an_unrated_aspect_has_no_mean():
         "coherence": 4,
         "ratings": 2,
     }
+
+
+def test_ratings_of_another_studys_replies_are_counted(capsys):
+    own, other = small_study(2).threads
+    ratings = {"ann": answers(own, [5, 3, 1]) | answers(other, [1, 1, 1])}
+    results = study_results(small_study(1), ratings, "ordinal", 0.1)
+    assert results["stray_ratings"] == 9
+    print_results(results)
+    assert "does not have their replies: 9 ratings" in capsys.readouterr().out

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 
 from rejoinder.errors import UserError
@@ -121,7 +123,8 @@ def test_saved_answers_change_only_on_request(load, ratings, filled):
     [
         (b"", "no rows"),
         (b"candidate,rater\nc1,ann\n", "no column `appropriateness`"),
-        (b"candidate,rater\nc1,Zo\xeb\n", "line 2: not UTF-8"),
+        (b"candidate,rater\nc1,Zo\xeb\n", "line 2: not UTF-8.*save it as `CSV UTF-8`"),
+        ("candidate\trater\n".encode("utf-16"), "save it as `CSV UTF-8`"),
     ],
 )
 def test_another_kind_of_file_is_refused(tmp_path, ratings, content, message):
@@ -135,3 +138,41 @@ def test_exported_ratings_name_their_systems_and_import_again(tmp_path, ratings,
     assert [row["system"] for row in read_sheet(path)] == [*SYSTEMS] * 2
     import_sheet(path, STUDY, ratings)
     assert ratings.by_rater() == {"ann": given(filled)}
+
+
+def test_work_rejected_after_its_import_is_withdrawn_on_request(load, ratings, filled):
+    submitted = [row | {"AssignmentStatus": "Submitted"} for row in filled]
+    rejected = [row | {"AssignmentStatus": "Rejected"} for row in filled]
+    load(submitted)
+    assert load([rejected[0], *submitted]) == {"rejected": 1, "repeated": 6}
+    reviewed = [rejected[0], *submitted[1:]]
+    with pytest.raises(UserError, match="--replace withdraws"):
+        load(reviewed)
+    assert load(reviewed, replace=True) == {"withdrawn": 1, "repeated": 5}
+    assert ratings.of("ann") == given(filled[1:])
+    assert load(reviewed) == {"rejected": 1, "repeated": 5}
+    load(rejected, replace=True)
+    assert ratings.by_rater() == {}
+
+
+def test_a_sheet_passed_on_does_not_replace_its_first_raters_answers(load, ratings, filled):
+    load(filled, rater="Ann")
+    with pytest.raises(UserError, match="its rater is ann, but --rater is bo"):
+        load([row | {"coherence": "1"} for row in filled], rater="bo", replace=True)
+    assert ratings.by_rater() == {"ann": given(filled)}
+
+
+def test_an_answer_given_during_an_import_is_not_overwritten(tmp_path, filled):
+    question = (filled[0]["candidate"], "coherence")
+    page = Ratings(tmp_path / "study")
+
+    class Interrupted(Ratings):
+        def by_rater(self):
+            saved = super().by_rater()
+            wait([pool.submit(page.save, "ann", {question: 5})], timeout=0.5)
+            return saved
+
+    with ThreadPoolExecutor(1) as pool:
+        sheet = save_sheet(tmp_path / "in.csv", filled)
+        import_sheet(sheet, STUDY, Interrupted(tmp_path / "study"))
+    assert page.of("ann") == given(filled) | {question: 5} != given(filled)

@@ -43,7 +43,8 @@ def page(
 ) -> None:
     """Have people rate the systems' replies, blind. With no command, serve the rating page."""
     if command := context.invoked_subcommand:
-        if any((context.params[p.name] or None) != p.default for p in context.command.params):
+        sources = filter(None, map(context.get_parameter_source, context.params))
+        if any(source.name == "COMMANDLINE" for source in sources):
             raise UserError(f"Options go after the command: `rejoinder rate {command} --root ...`.")
         return
     from rejoinder.cli.context import inspecting
@@ -91,8 +92,8 @@ def import_(
     file: Annotated[Path, Argument(help="The tasks filled in, or a platform's results, as CSV.")],
     root: RootFolder = DEFAULT_ROOT,
     study: StudyName = DEFAULT_STUDY,
-    rater: Annotated[str | None, Option(metavar="NAME", help="For rows that name none.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Overwrite saved answers.")] = False,
+    rater: Annotated[str | None, Option(metavar="NAME", help="If the file names none.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Change saved answers.")] = False,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:

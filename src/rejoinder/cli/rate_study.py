@@ -103,6 +103,8 @@ def print_results(results: Mapping[str, Any]) -> None:
     )
     if undefined := sum(value is None for value in results["thread_alpha"].values()):
         console.print(f"Kept without an alpha, for want of two raters or two scores: {undefined}.")
+    if stray := results["stray_ratings"]:
+        console.print(f"Left out, as this study does not have their replies: {stray:,} ratings.")
     if results["oracle"]:
         console.print("ORACLE: the systems' evidence was retrieved with the human reply.")
 

@@ -4,8 +4,9 @@ It lives outside every stage's folder, so that no retraining or clean-up touches
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock
 
@@ -14,6 +15,8 @@ from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.places import Place, local_folder
 from rejoinder.store.root import Root
+
+T = TypeVar("T")
 
 HUMAN = "human"
 SCORES = range(1, 6)
@@ -94,7 +97,10 @@ def load_study(folder: Place) -> Study:
             f"{folder} holds no study. Check --root and --study, or start one with "
             "`rejoinder rate` or `rejoinder rate export`."
         )
-    saved = read_irreplaceable(folder / _DESIGN)
+    return read_irreplaceable(folder / _DESIGN, _study)
+
+
+def _study(saved: dict[str, Any]) -> Study:
     threads = [
         Thread(
             thread["sample_id"],
@@ -108,11 +114,16 @@ def load_study(folder: Place) -> Study:
     return Study(**saved, threads=threads)
 
 
-def read_irreplaceable(path: Place) -> dict[str, Any]:
+def read_irreplaceable(path: Place, parse: Callable[[dict[str, Any]], T]) -> T:
     """As `read_document`, whose advice to delete a damaged file would lose people's work."""
     try:
-        return read_document(path)
+        return parse(read_document(path))
     except UserError as error:
-        if not (damage := error.__cause__):
+        if not error.__cause__:
             raise
-        raise UserError(f"{path} is damaged ({damage}). Mend it, or restore a copy.") from damage
+        damage = str(error.__cause__)
+    except KeyError as error:
+        damage = f"it has no {error}"
+    except (AttributeError, TypeError, ValueError) as error:
+        damage = str(error)
+    raise UserError(f"{path} is damaged ({damage}). Mend it, or restore a copy.")

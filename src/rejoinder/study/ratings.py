@@ -4,13 +4,14 @@ import json
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from typing import Any
 
+from rejoinder.errors import UserError
 from rejoinder.store.documents import FORMAT_VERSION
 from rejoinder.store.ids import text_id
 from rejoinder.store.places import Place, files_under, is_hidden, replacing
-from rejoinder.study.design import lock, read_irreplaceable
+from rejoinder.study.design import SCORES, lock, read_irreplaceable
 
 Question = tuple[str, str]  # a candidate's id, and an aspect
 Answers = dict[Question, int]
@@ -29,26 +30,38 @@ def rater_name(typed: str) -> str:
     return name
 
 
-@dataclass(frozen=True)
 class Ratings:
-    folder: Place  # the study's
+    def __init__(self, folder: Place) -> None:
+        """`folder` is the study's. A thread that holds `lock` can still save."""
+        self._folder = folder / "ratings"
+        self.lock = lock(folder)
 
     def of(self, rater: str) -> Answers:
         path = self._path(rater)
-        return _read(path)[1] if path.exists() else {}
+        return read_irreplaceable(path, _parse)[1] if path.exists() else {}
 
     def by_rater(self) -> dict[str, Answers]:
-        files = files_under(self.folder / "ratings")
-        found = [p for name, p in files.items() if name.endswith(".json") and not is_hidden(name)]
-        return dict(map(_read, found))
+        found = {}
+        for name, path in files_under(self._folder).items():
+            if name.endswith(".json") and not is_hidden(name):
+                rater, answers = read_irreplaceable(path, _parse)
+                if name != (own := self._path(rater).name):
+                    raise UserError(
+                        f"{path} holds ratings by {rater}, whose one file is {own}. Move it out. "
+                        "To merge studies, use `rate report --csv` and `rate import`."
+                    )
+                if answers:
+                    found[rater] = answers
+        return found
 
-    def save(self, rater: str, answers: Mapping[Question, int]) -> None:
-        """Lay these over the rater's earlier answers."""
-        if not answers:
-            return
-        with lock(self.folder), replacing(self._path(rater)) as draft:
+    def save(
+        self, rater: str, answers: Mapping[Question, int], withdrawn: Collection[Question] = ()
+    ) -> None:
+        """Lay these over the rater's earlier answers, less those withdrawn."""
+        with self.lock, replacing(self._path(rater)) as draft:
+            earlier = {q: score for q, score in self.of(rater).items() if q not in withdrawn}
             scores: dict[str, dict[str, int]] = {}
-            for (candidate, aspect), score in {**self.of(rater), **answers}.items():
+            for (candidate, aspect), score in {**earlier, **answers}.items():
                 scores.setdefault(candidate, {})[aspect] = score
             document = {"format_version": FORMAT_VERSION, "rater": rater, "scores": scores}
             with draft.open("w", encoding="utf-8") as file:
@@ -57,13 +70,15 @@ class Ratings:
                 os.fsync(file.fileno())
 
     def _path(self, rater: str) -> Place:
-        return self.folder / "ratings" / f"{text_id(rater)}.json"
+        return self._folder / f"{text_id(rater)}.json"
 
 
-def _read(path: Place) -> tuple[str, Answers]:
-    saved = read_irreplaceable(path)
-    return saved["rater"], {
+def _parse(saved: dict[str, Any]) -> tuple[str, Answers]:
+    answers = {
         (candidate, aspect): score
         for candidate, scores in saved["scores"].items()
         for aspect, score in scores.items()
     }
+    if wrong := [score for score in answers.values() if score not in SCORES]:
+        raise ValueError(f"{wrong[0]!r} is not a score")
+    return rater_name(saved["rater"]), answers

@@ -29,12 +29,14 @@ def study_results(
             if agreed is None or round(agreed, 12) >= min_alpha:
                 kept.append(thread)
     systems = [HUMAN, *study.outputs]
+    asked = {(candidate, aspect) for candidate in study.candidates for aspect in ASPECTS}
     return {
         "data_fingerprint": study.data_fingerprint,
         "oracle": study.oracle,
         "outputs": study.outputs,
         "threads": len(study.threads),
         "raters": {rater: len(answers) for rater, answers in sorted(ratings.items())},
+        "stray_ratings": sum(len(scores[question]) for question in scores.keys() - asked),
         "level": level,
         "min_alpha": min_alpha,
         "thread_alpha": agreement,

@@ -2,15 +2,17 @@
 
 import csv
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rejoinder.errors import UserError
 from rejoinder.sources.lines import table_rows
+from rejoinder.sources.tabular import NumberedRows, TableError
 from rejoinder.store.schemas import Row
 from rejoinder.study.design import ASPECTS, SCORES, Study
-from rejoinder.study.ratings import Answers, Ratings, rater_name
+from rejoinder.study.ratings import Answers, Question, Ratings, rater_name
 from rejoinder.text.cells import as_text
 
 SHOWN_FAULTS = 5
@@ -57,41 +59,77 @@ def write_sheet(path: Path, rows: Iterable[Sequence[str]]) -> None:
 def import_sheet(
     path: Path, study: Study, ratings: Ratings, rater: str = "", replace: bool = False
 ) -> Counter[str]:
-    """Save all of a sheet or none, and count its rows by what became of them.
+    """Count a sheet's rows by what became of them. One bad row, and none is saved.
 
     `rater` stands for rows that name none. `replace` lets the sheet change saved answers.
     """
-    candidates, saved = study.candidates, ratings.by_rater()
-    read: dict[str, Answers] = defaultdict(dict)
-    rows: Counter[str] = Counter()
-    faults = []
-    for line, row in _sheet_rows(path):
-        try:
-            if isinstance(row, ValueError):
-                raise row
-            if row.get("assignmentstatus", "").lower() == "rejected":
-                rows["rejected"] += 1
-            elif answers := _answers(row, candidates):
-                name = _rater(row, rater)
-                rows[_fate(answers, read[name], saved.get(name, {}), replace)] += 1
-                read[name] |= answers
-            else:
-                rows["unrated"] += 1
-        except ValueError as error:
-            faults.append(f"\n  line {line}: {error}")
-    if faults:
-        more = f"\n  and {len(faults) - SHOWN_FAULTS:,} more" * (len(faults) > SHOWN_FAULTS)
-        raise UserError(f"Nothing was imported. Mend {path}:{''.join(faults[:SHOWN_FAULTS])}{more}")
-    if not rows:
+    sheet = list(_sheet_rows(path))
+    if not sheet:
         raise UserError(f"{path} has no rows under its header.")
-    for name, answers in read.items():
-        ratings.save(name, answers)
+    with ratings.lock:  # or an answer given on the page meanwhile could be overwritten
+        merge = _Merge(study.candidates, ratings.by_rater(), rater, replace)
+        rows: Counter[str] = Counter()
+        faults = {}
+        # Rejected rows come last, as another row may give the same scores again.
+        for line, row in sorted(sheet, key=lambda numbered: _is_rejected(numbered[1])):
+            try:
+                if isinstance(row, ValueError):
+                    raise row
+                rows[merge.reject(row) if _is_rejected(row) else merge.take(row)] += 1
+            except ValueError as error:
+                faults[line] = f"\n  line {line}: {error}"
+        if faults:
+            shown = "".join(faults[line] for line in sorted(faults)[:SHOWN_FAULTS])
+            more = f"\n  and {len(faults) - SHOWN_FAULTS:,} more" * (len(faults) > SHOWN_FAULTS)
+            raise UserError(f"Nothing was imported. Mend {path}:{shown}{more}")
+        for name in merge.read.keys() | merge.withdrawn.keys():
+            ratings.save(name, merge.read.get(name, {}), merge.withdrawn.get(name, ()))
     return rows
+
+
+@dataclass
+class _Merge:
+    """What a sheet's rows change in the saved ratings. Each method gives its row's fate."""
+
+    candidates: Collection[str]
+    saved: Mapping[str, Answers]
+    rater: str
+    replace: bool
+    read: dict[str, Answers] = field(default_factory=dict)
+    withdrawn: dict[str, set[Question]] = field(default_factory=dict)
+
+    def take(self, row: Row) -> str:
+        if not (answers := _answers(row, self.candidates)):
+            return "unrated"
+        name = _rater(row, self.rater)
+        above, saved = self.read.setdefault(name, {}), self.saved.get(name, {})
+        if _differ(answers, above):
+            raise ValueError("an earlier line has other scores for the same rater and candidate")
+        if (changes := _differ(answers, saved)) and not self.replace:
+            raise ValueError(f"{name} has other scores saved; --replace overwrites them")
+        is_new = any(q not in above and q not in saved for q in answers)
+        above |= answers
+        return "replaced" if changes else "new" if is_new else "repeated"
+
+    def reject(self, row: Row) -> str:
+        """Work may be rejected after a first import has saved it."""
+        try:
+            name, answers = _rater(row, self.rater), _answers(row, self.candidates)
+        except ValueError:
+            return "rejected"
+        saved, above = self.saved.get(name, {}), self.read.get(name, {})
+        stale = {q for q, score in answers.items() if saved.get(q) == score and q not in above}
+        if not stale:
+            return "rejected"
+        if not self.replace:
+            raise ValueError("it is rejected, but its scores are saved; --replace withdraws them")
+        self.withdrawn.setdefault(name, set()).update(stale)
+        return "withdrawn"
 
 
 def _sheet_rows(path: Path) -> Iterator[tuple[int, Row | ValueError]]:
     """A platform repeats the task's empty columns beside its answers, so a filled cell wins."""
-    for line, row in table_rows(path, parquet=False):
+    for line, row in _csv_rows(path):
         if isinstance(row, ValueError):
             yield line, row
             continue
@@ -107,6 +145,21 @@ def _sheet_rows(path: Path) -> Iterator[tuple[int, Row | ValueError]]:
         yield line, cells
 
 
+def _csv_rows(path: Path) -> NumberedRows:
+    """Excel's plain CSV, its Unicode text and its workbooks are none of them UTF-8."""
+    advice = "In a spreadsheet, save it as `CSV UTF-8`."
+    try:
+        rows = list(table_rows(path, parquet=False))
+    except UserError as error:
+        if isinstance(error.__cause__, TableError):
+            raise UserError(f"{error} {advice}") from error
+        raise
+    for line, row in rows:
+        if isinstance(row, ValueError) and "UTF-8" in str(row):
+            raise UserError(f"Nothing was imported. {path}, line {line}: {row}. {advice}")
+        yield line, row
+
+
 def _answers(row: Row, candidates: Collection[str]) -> Answers:
     candidate, answers = row["candidate"].lower(), {}
     for aspect in ASPECTS:
@@ -120,20 +173,20 @@ def _answers(row: Row, candidates: Collection[str]) -> Answers:
     return answers
 
 
-def _rater(row: Row, default: str) -> str:
-    if typed := next(filter(None, map(row.get, _RATER_COLUMNS)), default):
-        return rater_name(typed)
-    raise ValueError("it names no rater; fill the `rater` column, or give --rater")
+def _rater(row: Row, given: str) -> str:
+    """A sheet passed on to a second person still names the first, so neither name can win."""
+    typed = next(filter(None, map(row.get, _RATER_COLUMNS)), given)
+    if not typed:
+        raise ValueError("it names no rater; fill the `rater` column, or give --rater")
+    name = rater_name(typed)
+    if given and name != rater_name(given):
+        raise ValueError(f"its rater is {name}, but --rater is {given}; change one of them")
+    return name
 
 
-def _fate(answers: Answers, above: Answers, saved: Answers, replace: bool) -> str:
-    def contradicts(earlier: Answers) -> bool:
-        return any(earlier.get(question, score) != score for question, score in answers.items())
+def _is_rejected(row: Row | ValueError) -> bool:
+    return isinstance(row, dict) and row.get("assignmentstatus", "").lower() == "rejected"
 
-    if contradicts(above):
-        raise ValueError("an earlier line has other scores for the same rater and candidate")
-    if contradicts(saved):
-        if not replace:
-            raise ValueError("other scores are saved for this rater; --replace overwrites them")
-        return "replaced"
-    return "new" if any(q not in above and q not in saved for q in answers) else "repeated"
+
+def _differ(answers: Answers, earlier: Answers) -> bool:
+    return any(earlier.get(question, score) != score for question, score in answers.items())
