@@ -1,23 +1,29 @@
-"""One MLflow run for each system: its settings, curves, scores and sample outputs."""
+"""One MLflow run for each system: its settings, curves, scores, tables and plots."""
 
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any
 
+from rejoinder.compare.scorecard import Scorecard, run_name
 from rejoinder.config.systems import System
 from rejoinder.errors import StoppedError
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result, Root
-from rejoinder.store.tracker import Tracker
+from rejoinder.store.tracker import SYSTEMS_EXPERIMENT, Tracker
 from rejoinder.train.checkpoint import Record
 from rejoinder.train.metrics import read_metrics
 
-EXPERIMENT = "rejoinder"
 SEND_SECONDS = 5
 RETRY_SECONDS = 300
+LOGGED_TESTS = ("bleu2_p", "rouge_l_p", "meteor_p", "relevance_p")  # more would bury the scores
+
+_SYSTEM_PARAMETERS = ("system.oracle", "system.start_from")
+_CARD_TAG = "rejoinder_scorecard"
 
 
 class TrackedRun:
@@ -31,11 +37,13 @@ class TrackedRun:
     ) -> None:
         """`made_from` is the fingerprint of the system's model, or else of its outputs."""
         values = {k: v for k, v in settings.items() if not k.startswith("system.")}
+        marks = {key: settings[key] for key in _SYSTEM_PARAMETERS if settings.get(key)}
+        self._tracker = tracker
         self._client, self._id = tracker.run(
-            EXPERIMENT,
-            system.name + (" (oracle)" if settings["retrieve.oracle"] else ""),
+            SYSTEMS_EXPERIMENT,
+            run_name(system.name, settings),
             fingerprint(system.name, made_from, values),
-            values | {"system": system.name, "data_fingerprint": data},
+            values | marks | {"system": system.name, "data_fingerprint": data},
             system.description,
         )
         steps = [metric.step for metric in self._client.get_metric_history(self._id, "train_loss")]
@@ -55,15 +63,33 @@ class TrackedRun:
         self._client.log_batch(self._id, metrics)
         self._last_step = max([self._last_step, *(int(record["step"]) for record in fresh)])
 
-    def log_scores(self, scores: Mapping[str, float], outputs: Sequence[Mapping[str, Any]]) -> None:
-        from mlflow.entities import Metric
+    def log_scores(self, scores: Mapping[str, float], baseline: str | None) -> None:
+        from mlflow.entities import Metric, RunTag
 
-        logged, now = self._client.get_run(self._id).data.metrics, int(time.time() * 1000)
-        fresh = [Metric(name, v, now, 0) for name, v in scores.items() if logged.get(name) != v]
-        self._client.log_batch(self._id, fresh)
-        if not self._client.list_artifacts(self._id):  # a table is appended to, not replaced
-            table = {column: [row[column] for row in outputs] for column in outputs[0]}
-            self._client.log_table(self._id, table, "sample_outputs.json")
+        logged, now = self._client.get_run(self._id).data.metrics, time.time()
+        fresh = [
+            Metric(name, value, int(now * 1000), 0)
+            for name, value in scores.items()
+            if logged.get(name) != value and (name in LOGGED_TESTS or not name.endswith("_p"))
+        ]
+        tags = {self._tracker.scored_tag: str(now)}
+        if scores.keys() & LOGGED_TESTS:  # otherwise any that it has are from an earlier test
+            tags["tested_against"] = str(baseline)
+        self._client.log_batch(self._id, fresh, tags=[RunTag(*tag) for tag in tags.items()])
+
+    def log_scorecard(self, card: Scorecard) -> None:
+        """With the tables and plots that are made from it, unless the run has them already."""
+        from rejoinder.compare.artifacts import write_artifacts  # training needs no matplotlib
+
+        content, tags = fingerprint(vars(card)), self._client.get_run(self._id).data.tags
+        files = self._tracker.files(self._id)
+        if tags.get(_CARD_TAG) == content and files.list_artifacts():
+            return
+        with TemporaryDirectory() as folder:
+            tables = [{"path": n, "type": "table"} for n in write_artifacts(Path(folder), card)]
+            files.log_artifacts(folder)
+        self._client.set_tag(self._id, "mlflow.loggedArtifacts", json.dumps(tables))
+        self._client.set_tag(self._id, _CARD_TAG, content)
 
     def mark(self, status: str) -> None:
         if self._client.get_run(self._id).info.status == status:
@@ -110,18 +136,18 @@ def live_curves(
 
 
 def log_results(
-    tracker: Tracker, root: Root, system: System, outputs: Result, report: Mapping[str, Any]
+    tracker: Tracker,
+    root: Root,
+    system: System,
+    outputs: Result,
+    card: Scorecard,
+    report: Mapping[str, Any],
 ) -> None:
-    """Add a system's scores and sample outputs to its run, and any curves that the run lacks."""
+    """Add a system's scores and scorecard to its run, and any curves that the run lacks."""
     model = root.source(outputs, f"models/{system.model}") if system.kind == "planner" else None
     made_from = (model or outputs).fingerprint
     run = TrackedRun(tracker, system, made_from, report["data_fingerprint"], outputs.settings)
     run.log_curves(read_metrics(model.path) if model else [])
-    samples = [
-        {column: example[column] for column in ("sample_id", "title", "target")}
-        | {"output": example["replies"][system.name]["text"]}
-        | {"plan": json.dumps(example["replies"][system.name]["sentences"])}
-        for example in report["examples"]
-    ]
-    run.log_scores(report["systems"][system.name], samples)
+    run.log_scorecard(card)
+    run.log_scores(report["systems"][system.name], report["baseline"])
     run.mark("FINISHED")

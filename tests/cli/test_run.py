@@ -7,7 +7,7 @@ import sys
 import pytest
 from mlflow import MlflowClient
 
-from rejoinder.evaluate.report import write_report
+from rejoinder.compare.report import write_report
 from rejoinder.store.tracker import Tracker
 from support.commands import rejoinder, show, stages
 from support.debates import write_lines
@@ -80,7 +80,7 @@ def test_mlflow_holds_each_system_once_however_often_it_runs(demo_root, report):
         assert run.data.metrics["bleu2"] == report["systems"][name]["bleu2"]
         assert run.data.params["data_fingerprint"] == report["data_fingerprint"]
         assert run.data.params["examples.bank_size"] == "30"
-        assert [file.path for file in client.list_artifacts(run_id)] == ["sample_outputs.json"]
+        assert "sample_outputs.json" in [file.path for file in client.list_artifacts(run_id)]
         steps = [point.step for point in client.get_metric_history(run_id, "train_loss")]
         assert len(steps) == len(set(steps))
         assert bool(steps) == (name in PLANNERS)

@@ -1,53 +1,77 @@
 import json
 import math
-from itertools import product, zip_longest
+from itertools import zip_longest
+from types import SimpleNamespace
 
-import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from nltk.translate.meteor_score import meteor_score
+from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
 from rejoinder.evaluate.bleu import bleu, bleu_statistics
-from rejoinder.evaluate.scores import describe
-from rejoinder.evaluate.significance import p_value
+from rejoinder.evaluate.diversity import describe
+from rejoinder.evaluate.meteor import meteor
+from rejoinder.evaluate.rouge import rouge_l
 from support.commands import rejoinder
 from support.debates import write_lines
 
-sentence = st.lists(st.sampled_from("abcd"), min_size=1, max_size=8).map(" ".join)
+word = st.sampled_from(["tax", "taxes", "taxed", "Law", "laws", "a", "n't", ",", "\u00e9", "u.s."])
+output = st.lists(word, max_size=12).map(" ".join)
+reference = st.lists(word, min_size=1, max_size=12).map(" ".join)
 
 
-@given(st.lists(st.tuples(sentence, st.lists(sentence, min_size=1, max_size=3)), min_size=1))
-def test_summed_statistics_give_sacrebleus_corpus_score(pairs):
-    outputs, references = zip(*pairs, strict=True)
+@st.composite
+def corpora(draw):
+    """Outputs and their references, which some of them share."""
+    sets = draw(st.lists(st.lists(reference, min_size=1, max_size=4), min_size=1, max_size=3))
+    pairs = draw(st.lists(st.tuples(output, st.sampled_from(sets)), min_size=1, max_size=6))
+    return tuple(zip(*pairs, strict=True))
+
+
+@given(corpora())
+@example((["a"], [["a"]]))
+@example((["a b"], [["b a"]]))
+@example(([""], [["a"]]))
+def test_summed_statistics_give_sacrebleus_corpus_score(corpus):
+    outputs, references = corpus
     metric = BLEU(max_ngram_order=2, tokenize="none")
     expected = metric.corpus_score(outputs, list(zip_longest(*references))).score
     assert bleu(bleu_statistics(outputs, references).sum(0)) == pytest.approx(expected)
 
 
+@given(corpora())
+@example((["a b c " * 40], [["c a b b " * 50]]))
+def test_rouge_l_equals_rouge_scores(corpus):
+    scorer = RougeScorer(["rougeL"], use_stemmer=False)
+    best = [scorer.score_multi(texts, text)["rougeL"] for text, texts in zip(*corpus, strict=True)]
+    assert rouge_l(*corpus) == pytest.approx([100 * score.fmeasure for score in best])
+
+
+@given(corpora())
+def test_meteor_equals_nltks_without_synonyms(corpus):
+    no_synonyms = SimpleNamespace(synsets=lambda _: [])
+    expected = [
+        100 * meteor_score(map(str.split, texts), text.split(), wordnet=no_synonyms)
+        for text, texts in zip(*corpus, strict=True)
+    ]
+    assert meteor(*corpus) == pytest.approx(expected)
+
+
 def test_diversity():
-    assert describe(["a b a b", ""]) == {
+    assert describe(["a b a b", ""], ["t", "u"]) == {
         "length": 2,
         "distinct_1": 1,
         "distinct_2": 1,
         "distinct_3": 1,
         "type_token_ratio": 0.25,
+        "repeated": 0,
     }
 
 
-def test_the_p_value_nears_that_of_every_possible_swap():
-    references = [["a b c d"]] * 5
-    ours = bleu_statistics(["a b c d", "a b c x", "a b c d", "a x c x", "a b x x"], references)
-    theirs = bleu_statistics(["a b x x", "a x x x", "a b c x", "a b c x", "x b x x"], references)
-
-    def gap(swaps):
-        mask = np.array(swaps)[:, None]
-        one, other = np.where(mask, theirs, ours), np.where(mask, ours, theirs)
-        return abs(bleu(one.sum(0)) - bleu(other.sum(0)))
-
-    exact = np.mean([gap(swaps) >= gap([0] * 5) for swaps in product([0, 1], repeat=5)])
-    assert p_value(ours, theirs, 4000) == pytest.approx(exact, abs=0.02)
-    assert p_value(ours, ours, 100) == 1
+def test_only_a_repeat_in_another_thread_counts():
+    assert describe(["a", "a", "a", "b", "b"], ["t", "t", "u", "t", "t"])["repeated"] == 60
 
 
 def score(folder, outputs, references):

@@ -1,42 +1,59 @@
 """What a run ends by printing."""
 
+from dataclasses import replace
 from textwrap import shorten
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from rejoinder.evaluate.comparison import Report
-from rejoinder.evaluate.report import COMPARISON, ORACLE_NOTICE, PLANNING, caption, score_rows
+from rejoinder.compare.comparison import Report
+from rejoinder.compare.formats import one_line
+from rejoinder.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
+from rejoinder.compare.terminal import grids, plain_console
 from rejoinder.store.places import Place
-from rejoinder.store.schemas import AUTHOR, Row
+from rejoinder.store.schemas import Row
 
 EXCERPT_CHARACTERS = 300
 SHOWN_PHRASES = 5
-
-
-def stdout_console() -> Console:
-    """Debate text is printed as it is, never read as markup."""
-    return Console(markup=False, emoji=False, highlight=False)
+OVERLAP = {
+    "bleu2": "BLEU-2",
+    "bleu2_p": "p",
+    "bleu2_history": "With history",
+    "rouge_l": "ROUGE-L",
+    "meteor": "METEOR",
+    "bleu2_single": "BLEU-2 single",
+    "relevance": "Relevance",
+    "length": "Length",
+}
+PLANNING = {
+    "perplexity": "Perplexity",
+    "unigram_perplexity": "Unigram model",
+    "selection_f1": "Selection F1",
+    "first_phrases_f1": "First phrases",
+    "style_accuracy": "Style accuracy",
+    "commonest_style_accuracy": "Commonest style",
+}
 
 
 def print_summary(report: Report, page: Place, mlflow_command: str) -> None:
-    console = stdout_console()
-    for columns in (COMPARISON, PLANNING):
-        if rows := score_rows(report, columns):
-            table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-            table.add_column("System", no_wrap=True)
-            for heading in columns.values():
-                words = heading.split()  # one to a line, so that 80 columns cut none
-                table.add_column("\n".join(words), justify="right", no_wrap=True)
-            for row in rows:
-                table.add_row(*row)
-            console.print(table)
-    for line in (caption(report), ORACLE_NOTICE if report["oracle"] else "", report["notice"]):
-        if line:
-            console.print(line)
+    console = plain_console()
+    for columns in (OVERLAP, PLANNING):
+        table = score_table(report, Group("", "", columns))
+        if bare := [[Cell(cell.text) for cell in row] for row in table.rows]:
+            console.print(*grids(replace(table, rows=bare), console.width), sep="")
+    for line in filter(None, [_caption(report), *report["warnings"], report["notice"]]):
+        console.print(line)
     _print_example(console, report["examples"][0])
     console.print(f"\nReport: {page}\nMLflow: {mlflow_command}", soft_wrap=True)
+
+
+def _caption(report: Report) -> str:
+    baseline = report["baseline"]
+    test = f" p tests BLEU-2 against the system {label(report, baseline)}." if baseline else ""
+    return (
+        "Scores are multi-reference (every reply to the same post and history) unless marked "
+        f"single.{test} {NOT_QUALITY} `rejoinder compare` has every score, with intervals."
+    )
 
 
 def _print_example(console: Console, example: Row) -> None:
@@ -44,13 +61,12 @@ def _print_example(console: Console, example: Row) -> None:
     grid.add_column(style="bold", no_wrap=True)
     grid.add_column(overflow="fold")
 
-    def add(label: str, text: str) -> None:
-        printable = "".join(c if c.isprintable() else " " for c in text)
-        grid.add_row(label, shorten(printable, EXCERPT_CHARACTERS, placeholder=" ..."))
+    def add(source: str, text: str) -> None:
+        grid.add_row(source, shorten(one_line(text), EXCERPT_CHARACTERS, placeholder=" ..."))
 
     add("Post", f"{example['title']} | {example['post']}")
     for turn in example["history"][-2:]:
-        add("Its author" if turn["speaker"] == AUTHOR else "Someone else", turn["text"])
+        add(speaker(turn), turn["text"])
     add("Human reply", example["target"])
     replies = example["replies"]
     planned = [name for name in replies if replies[name]["sentences"]]

@@ -95,19 +95,21 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     if not outputs:
         raise UserError("No system has up-to-date replies. Run `rejoinder generate` first.")
     from rejoinder.cli.summary import print_summary
-    from rejoinder.evaluate.comparison import compare
-    from rejoinder.evaluate.report import write_report
+    from rejoinder.compare.comparison import compare
+    from rejoinder.compare.from_root import scorecards
+    from rejoinder.compare.report import write_report
     from rejoinder.evaluate.scoring import score_system
     from rejoinder.train.tracking import log_results
 
     scores = {name: score_system(root, name, result) for name, result in outputs.items()}
     notice = DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
-    report = compare(root, scores, context.settings.run) | {"notice": notice}
+    cards = scorecards(root, scores, notice)
+    report = compare(cards, context.settings.run.baseline, context.settings.run.shuffles)
     page = write_report(root.path, report)
     tracker = Tracker(root.path, context.settings.services.mlflow_url)
     with tracker.optional():
         for name, result in outputs.items():
-            log_results(tracker, root, load_system(name), result, report)
+            log_results(tracker, root, load_system(name), result, cards[name], report)
     print_summary(report, page, tracker.how_to_open)
 
 

@@ -1,1 +1,1 @@
-"""Generating outputs, scoring them, and the report."""
+"""Generating outputs, and scoring them."""

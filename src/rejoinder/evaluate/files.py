@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
+from statistics import fmean
 
 from rejoinder.errors import UserError
-from rejoinder.evaluate.scores import score_texts
+from rejoinder.evaluate.bleu import bleu, bleu_statistics
+from rejoinder.evaluate.diversity import describe
+from rejoinder.evaluate.meteor import meteor
+from rejoinder.evaluate.rouge import rouge_l
 from rejoinder.progress import warn
 from rejoinder.sources.lines import read_records, text_field
 from rejoinder.store.schemas import Row
@@ -28,8 +32,14 @@ def score_files(outputs_path: Path, references_path: Path) -> dict[str, float]:
         raise UserError(f"{references_path} has no reference for {_some(missing)}.")
     if missing := references.keys() - outputs.keys():
         raise UserError(f"{outputs_path} has no output for {_some(missing)}.")
-    scores = score_texts([text for (text,) in outputs.values()], [references[n] for n in outputs])
-    return scores | {"outputs": len(outputs)}
+    texts, against = [text for (text,) in outputs.values()], [references[n] for n in outputs]
+    return {
+        "bleu2": bleu(bleu_statistics(texts, against).sum(0)),
+        "rouge_l": fmean(rouge_l(texts, against)),
+        "meteor": fmean(meteor(texts, against)),
+        **describe(texts, list(outputs)),
+        "outputs": len(outputs),
+    }
 
 
 def _texts_by_id(path: Path) -> dict[str, list[str]]:

@@ -1,68 +1,111 @@
 """Stage `scores/<system>`: a system's outputs against the test targets."""
 
-from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
 
-from rejoinder.evaluate.bleu import Statistics, bleu, bleu_statistics
-from rejoinder.evaluate.replies import target_tokens
-from rejoinder.evaluate.scores import describe, rouge_l
+from rejoinder.evaluate.bleu import bleu_statistics
+from rejoinder.evaluate.diversity import repeated_share
+from rejoinder.evaluate.samples import Sample, answered_samples, reference_sets, sample_scores
+from rejoinder.evaluate.significance import Sums, by_thread, intervals, mean_statistics, scores_of
 from rejoinder.progress import bar
+from rejoinder.store.documents import read_document, write_document
+from rejoinder.store.ids import fingerprint
 from rejoinder.store.places import Place
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import SCORES, Row
-from rejoinder.store.splits import split_folder
-from rejoinder.store.tables import read_rows, write_rows
+from rejoinder.store.tables import write_rows
 from rejoinder.store.tally import Tally
-from rejoinder.text.tokens import tokenized
 
-VERSION = 1
+VERSION = 2
+LONG_HISTORY = 5  # turns; longer histories are scored together with these
+
+_ANALYSIS = "analysis.json"
 
 
-def score_system(root: Root, name: str, outputs: Result) -> Result:
+class Judge(NamedTuple):
+    """A trained model, and its function from tokenised posts and replies to a score for each."""
+
+    model: Result
+    score: Callable[[Result, Sequence[str], Sequence[str]], ArrayLike]
+
+
+def score_system(
+    root: Root, name: str, outputs: Result, judges: Mapping[str, Judge] | None = None
+) -> Result:
+    """`judges` add scores, under their names."""
+    judges = judges or {}
+
     def work(folder: Place) -> Outcome:
         with bar(f"{name}, scoring"):
-            return _score(outputs, root.source(outputs, "examples"), folder)
+            samples = answered_samples(root.source(outputs, "examples"), outputs)
+            posts, texts = [s.post for s in samples], [s.output for s in samples]
+            judged = {key: judge.score(judge.model, posts, texts) for key, judge in judges.items()}
+            scores = _score(samples, {**sample_scores(samples), **judged}, folder)
+        return Outcome(len(samples), Tally(), scores | outputs.details)
 
-    return root.build(Recipe(f"scores/{name}", VERSION, {}, [outputs]), work)
+    models = [judge.model for judge in judges.values()]
+    return root.build(Recipe(f"scores/{name}", VERSION, {}, [outputs, *models]), work)
 
 
-def _score(outputs: Result, examples: Result, folder: Place) -> Outcome:
+def read_analysis(scores: Result) -> dict[str, Any]:
+    """`intervals`, `by_history`, and for the randomisation test `threads` and `test_set`."""
+    return read_document(scores.path / _ANALYSIS)
+
+
+def _score(
+    samples: Sequence[Sample], values: Mapping[str, ArrayLike], folder: Place
+) -> dict[str, float]:
     """Unmarked names use every target of the same post and history; `_single`, the sample's."""
-    columns = ["sample_id", "thread_id", "context_id", "depth", "sentences"]
-    samples: list[Row] = [
-        row | {"sentences": target_tokens(row)}
-        for row in read_rows(split_folder(examples, "test"), columns)
-    ]
-    by_id = {
-        row["sample_id"]: row["text"] for row in read_rows(outputs.data, ["sample_id", "text"])
+    outputs = [sample.output for sample in samples]
+    thread_ids = [sample.thread_id for sample in samples]
+    depths = np.array([sample.depth for sample in samples])
+    counts = {k: bleu_statistics(outputs, texts) for k, texts in reference_sets(samples).items()}
+    statistics = {f"bleu2{suffix}": rows for suffix, rows in counts.items()} | {
+        name: mean_statistics(column) for name, column in values.items()
     }
-    texts = [tokenized(by_id[sample["sample_id"]]) for sample in samples]
-    targets = defaultdict(list)
-    for sample in samples:
-        targets[sample["context_id"]].append(sample["sentences"])
-    multi = [targets[sample["context_id"]] for sample in samples]
-    single = [[sample["sentences"]] for sample in samples]
+    with_history = {f"bleu2_history{k}": rows * (depths[:, None] > 0) for k, rows in counts.items()}
+    threads = by_thread(statistics | with_history, thread_ids)
+    analysis = {
+        "intervals": intervals(threads),
+        "by_history": _by_history(statistics, np.array(thread_ids), depths),
+        "threads": {name: rows.tolist() for name, rows in threads.items()},
+        "test_set": fingerprint(sorted((s.thread_id, s.sample_id, s.target) for s in samples)),
+    }
+    write_document(folder / _ANALYSIS, analysis)
+    _write_table(folder / "data", samples, counts, values)
+    return scores_of(threads) | {"repeated": repeated_share(outputs, thread_ids)}
 
-    scores = describe(texts) | outputs.details
-    with_history = np.array([sample["depth"] > 0 for sample in samples])
-    statistics = {}
-    for suffix, references in (("", multi), ("_single", single)):
-        statistics[suffix] = bleu_statistics(texts, references)
-        scores[f"bleu2{suffix}"] = bleu(statistics[suffix].sum(0))
-        scores[f"rouge_l{suffix}"] = rouge_l(texts, references)
-        if with_history.any():
-            scores[f"bleu2_history{suffix}"] = bleu(statistics[suffix][with_history].sum(0))
+
+def _by_history(statistics: Sums, threads: NDArray[Any], depths: NDArray[Any]) -> list[Row]:
+    lengths, groups = np.minimum(depths, LONG_HISTORY), []
+    for turns in np.unique(lengths).tolist():
+        ours = lengths == turns
+        sums = by_thread({name: rows[ours] for name, rows in statistics.items()}, threads[ours])
+        groups.append(
+            {
+                "turns": f"{turns}+" if turns == LONG_HISTORY else str(turns),
+                "samples": int(ours.sum()),
+                "scores": scores_of(sums),
+                "intervals": intervals(sums),
+            }
+        )
+    return groups
+
+
+def _write_table(
+    folder: Place, samples: Sequence[Sample], counts: Sums, values: Mapping[str, ArrayLike]
+) -> None:
+    """SCORES, and a column for each score that is a mean."""
+    columns = {f"bleu{suffix}": rows.tolist() for suffix, rows in counts.items()}
+    for name, column in values.items():
+        columns[name] = pa.array(np.asarray(column, np.float64), from_pandas=True).to_pylist()
     rows = (
-        {"sample_id": sample["sample_id"], "thread_id": sample["thread_id"], "bleu": row.tolist()}
-        for sample, row in zip(samples, statistics[""], strict=True)
+        {"sample_id": sample.sample_id, "thread_id": sample.thread_id, "depth": sample.depth}
+        | {name: column[at] for name, column in columns.items()}
+        for at, sample in enumerate(samples)
     )
-    return Outcome(write_rows(folder / "data", rows, SCORES), Tally(), scores)
-
-
-def thread_statistics(scores: Result) -> Statistics:
-    """Multi-reference BLEU statistics, a row for each thread in the order of their ids."""
-    threads = defaultdict(list)
-    for row in read_rows(scores.data):
-        threads[row["thread_id"]].append(row["bleu"])
-    return np.array([np.sum(threads[name], axis=0) for name in sorted(threads)])
+    write_rows(folder, rows, pa.schema([*SCORES, *((name, pa.float64()) for name in values)]))

@@ -4,9 +4,10 @@ import json
 import logging
 import os
 import shlex
+import sqlite3
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,15 +17,23 @@ from filelock import FileLock
 
 from rejoinder.errors import UserError
 from rejoinder.progress import warn
+from rejoinder.store.ids import text_id
 from rejoinder.store.places import Place, local_folder
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
+SYSTEMS_EXPERIMENT = "rejoinder"
+
+_ARTIFACTS = "mlflow-artifacts"
 _KEY = "rejoinder_key"
 _MAX_PARAMETER_CHARACTERS = 6000  # MLflow's limit
+_CHECK_SERVER = "Check services.mlflow_url, MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+_REBUILD = "If it is damaged, move it away: `rejoinder evaluate` logs the current runs again."
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     # MLflow's own values would hold a job up for minutes when its server is down.
@@ -40,7 +49,16 @@ class Tracker:
 
     @property
     def uri(self) -> str:
-        return self.server or f"sqlite:///{quote(str(local_folder(self.root) / 'mlflow.db'))}"
+        return self.server or f"sqlite:///{quote(str(self._database))}"
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.server) or self._database.exists()
+
+    @property
+    def scored_tag(self) -> str:
+        """The tag that says when this root last scored a run. On a server, roots share runs."""
+        return "rejoinder_scored" + (f"_{text_id(str(self.root))}" if self.server else "")
 
     @property
     def how_to_open(self) -> str:
@@ -49,26 +67,32 @@ class Tracker:
         return self.server or shlex.join([name, "ui", "--backend-store-uri", self.uri])
 
     def client(self) -> "MlflowClient":
-        for name, value in _ENVIRONMENT.items():
-            os.environ.setdefault(name, value)
+        _configure()
         from mlflow import MlflowClient
 
         logging.getLogger("alembic").setLevel(logging.WARNING)
         with self._lock():  # the first client makes the database
+            self._follow_root()
             return MlflowClient(self.uri)
 
     def check(self) -> None:
         if self.server:
-            client = self.client()
-            from mlflow.exceptions import MlflowException
+            with self.answering():
+                self.client().search_experiments(max_results=1)
 
-            try:
-                client.search_experiments(max_results=1)
-            except MlflowException as error:
-                raise UserError(
-                    f"Cannot use MLflow at {self.server}: {_reason(error)}. Check "
-                    "services.mlflow_url, MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
-                ) from error
+    @contextmanager
+    def answering(self) -> Iterator[None]:
+        """For work that cannot go on without MLflow."""
+        _configure()
+        from mlflow.exceptions import MlflowException
+        from sqlalchemy.exc import DatabaseError
+
+        try:
+            yield
+        except (MlflowException, DatabaseError, sqlite3.DatabaseError) as error:
+            remedy = _CHECK_SERVER if self.server else _REBUILD
+            where = self.server or self._database
+            raise UserError(f"Cannot use MLflow at {where}: {_reason(error)}. {remedy}") from error
 
     @contextmanager
     def optional(self) -> Iterator[None]:
@@ -102,14 +126,51 @@ class Tracker:
         client.log_batch(run_id, params=parameters)
         return client, run_id
 
+    def files(self, run_id: str) -> "ArtifactRepository":
+        """A run's artifacts. The client finds them by id alone, which a root's copy shares."""
+        location = self.client().get_run(run_id).info.artifact_uri
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        return get_artifact_repository(location, tracking_uri=self.uri)
+
     @property
     def _artifacts(self) -> str | None:
         """A server has its own place for them, since its experiments outlive any one root."""
-        folder = self.root / "mlflow-artifacts"
+        folder = self.root / _ARTIFACTS
         return None if self.server else folder.as_uri() if isinstance(folder, Path) else str(folder)
+
+    @property
+    def _database(self) -> Path:
+        return local_folder(self.root) / "mlflow.db"
+
+    def _follow_root(self) -> None:
+        """MLflow keeps absolute paths, so a root that was moved or copied would use the old files.
+
+        It has no call that changes them.
+        """
+        if self.server or not self.exists:
+            return
+        elsewhere = "artifact_location LIKE :ours AND artifact_location != :here"
+        places = {"ours": f"%/{_ARTIFACTS}", "here": self._artifacts}
+        with closing(sqlite3.connect(self._database)) as database, database:
+            made = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchall()
+            moved = f"SELECT experiment_id FROM experiments WHERE {elsewhere}"
+            if made and database.execute(moved, places).fetchall():
+                uri = ":here || '/' || run_uuid || '/artifacts'"
+                for change in (
+                    f"runs SET artifact_uri = {uri} WHERE experiment_id IN ({moved})",
+                    f"experiments SET artifact_location = :here WHERE {elsewhere}",
+                ):
+                    database.execute(f"UPDATE {change}", places)
 
     def _lock(self) -> FileLock:
         return FileLock(local_folder(self.root) / ".mlflow.lock")
+
+
+def _configure() -> None:
+    """Before MLflow is imported."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
 
 
 def _reason(error: Exception) -> str:

@@ -1,0 +1,1 @@
+"""Scored runs side by side: their tables, plots and report."""

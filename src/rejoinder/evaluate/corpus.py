@@ -1,0 +1,126 @@
+"""Stage `corpus`: what a report says of the data (thesis 6.1), and the samples that it shows."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rejoinder.evaluate.diversity import describe
+from rejoinder.evaluate.replies import readable_sentences, target_tokens
+from rejoinder.store.documents import read_document, write_document
+from rejoinder.store.places import Place
+from rejoinder.store.root import Outcome, Recipe, Result, Root
+from rejoinder.store.schemas import SPLITS, Row
+from rejoinder.store.splits import split_folder
+from rejoinder.store.tables import pieces, read_piece, read_rows, rows_with
+from rejoinder.store.tally import Tally
+
+VERSION = 1
+SHOWN_EXAMPLES = 8
+
+_CANDIDATES = 200
+_NAME = "corpus.json"
+_SENTENCE_END = r' [.?!] [^.?!")]'
+_COLUMNS = ["thread_id", "context_id", "depth", "query_source", "post", "bank", "sentences"]
+
+
+def describe_corpus(root: Root, examples: Result) -> Row:
+    def work(folder: Place) -> Outcome:
+        splits = [split for split in SPLITS if examples.counted.get(f"{split}_examples")]
+        measured = {split: _measure_split(split_folder(examples, split)) for split in splits}
+        every = pa.concat_tables(measured.values())
+        tested = list(read_rows(split_folder(examples, "test"), ["thread_id", "sentences"]))
+        depths = Counter(every["depth"].to_pylist())
+        corpus = {
+            "splits": {split: _sizes(table) for split, table in measured.items()},
+            "averages": _averages(every),
+            "history_lengths": [depths[turns] for turns in range(max(depths) + 1)],
+            "human": describe([*map(target_tokens, tested)], [r["thread_id"] for r in tested]),
+            "examples": _shown_samples(root, examples),
+        }
+        write_document(folder / "data" / _NAME, corpus)
+        return Outcome(len(every), Tally(), {})
+
+    result = root.build(Recipe("corpus", VERSION, {}, [examples]), work)
+    stages = [root.source(examples, stage) for stage in examples.upstream] + [examples]
+    drops = {
+        s.stage: {"rows": s.rows, "dropped": s.dropped, "warnings": s.warnings} for s in stages
+    }
+    return read_document(result.data / _NAME) | {"stages": drops}
+
+
+def _measure_split(folder: Place) -> pa.Table:
+    """A row of counts for each example."""
+    return pa.concat_tables(_measure(read_piece(piece, _COLUMNS)) for piece in pieces(folder))
+
+
+def _measure(examples: pa.Table) -> pa.Table:
+    targets = examples["sentences"].to_pylist()
+    counts = {
+        "post_tokens": pc.add(pc.count_substring(examples["post"], " "), 1),
+        "post_sentences": pc.add(pc.count_substring_regex(examples["post"], _SENTENCE_END), 1),
+        "bank": pc.list_value_length(examples["bank"]),
+        "tokens": [sum(s["tokens"].count(" ") + 1 for s in target) for target in targets],
+        "sentences": [len(target) for target in targets],
+        "selected": [len({at for s in target for at in s["selected"]}) for target in targets],
+    }
+    kept = {name: examples[name] for name in ("thread_id", "context_id", "depth", "query_source")}
+    return pa.table(kept | counts)
+
+
+def _sizes(split: pa.Table) -> Row:
+    """Table 6.1."""
+    return {
+        "samples": len(split),
+        "contexts": pc.count_distinct(split["context_id"]).as_py(),
+        "threads": pc.count_distinct(split["thread_id"]).as_py(),
+    }
+
+
+def _averages(every: pa.Table) -> Row:
+    """Table 6.2. Each row's phrases are those of the examples that were queried with it."""
+
+    def mean(column: str, queried_with: str = "") -> float | None:
+        rows = every.filter(pc.field("query_source") == queried_with) if queried_with else every
+        value: float | None = pc.mean(rows[column]).as_py()
+        return value
+
+    return {
+        source: {
+            "tokens": mean(f"{prefix}tokens"),
+            "sentences": mean(f"{prefix}sentences"),
+            "bank": mean("bank", source),
+            "selected": mean("selected", source),
+        }
+        for source, prefix in (("post", "post_"), ("target", ""))
+    }
+
+
+def _shown_samples(root: Root, examples: Result) -> list[Row]:
+    """The first test rows, one for each thread, preferring those with history and evidence."""
+    columns = ["sample_id", "thread_id", "depth", "bank"]
+    first = islice(read_rows(split_folder(examples, "test"), columns), _CANDIDATES)
+    by_thread: dict[str, str] = {}
+    for row in sorted(first, key=lambda row: (not row["bank"], not row["depth"])):
+        by_thread.setdefault(row["thread_id"], row["sample_id"])
+    ids = list(by_thread.values())[:SHOWN_EXAMPLES]
+    return sorted(_samples(root, examples, ids), key=lambda row: ids.index(row["sample_id"]))
+
+
+def _samples(root: Root, examples: Result, ids: Iterable[str]) -> Iterator[Row]:
+    """Their clean text. Released examples have only tokens, with the title inside the post."""
+    if "samples" in examples.upstream:
+        columns = ["sample_id", "title", "post", "history", "target"]
+        yield from rows_with(root.source(examples, "samples").data, "sample_id", ids, columns)
+        return
+    for row in rows_with(split_folder(examples, "test"), "sample_id", ids):
+        title, *post = readable_sentences(row["post"])
+        yield {
+            "sample_id": row["sample_id"],
+            "title": title,
+            "post": " ".join(post),
+            "history": [],
+            "target": " ".join(readable_sentences(target_tokens(row))),
+        }

@@ -1,0 +1,152 @@
+import csv
+import io
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from rejoinder.store.root import Root
+from rejoinder.store.tracker import Tracker
+from support.commands import rejoinder
+from support.scored import stored_examples, stored_outputs, target
+from support.trained import runs
+
+QUICK = ["--set", "run.shuffles=200"]
+
+
+def evaluate(root):
+    done = rejoinder("evaluate", "--root", root.path, *QUICK)
+    assert (done.status, "Not logged" in done.err) == (0, False), done.err
+    return done
+
+
+def compared(root, *arguments):
+    done = rejoinder("compare", "--root", root.path, "--format", "json", *QUICK, *arguments)
+    assert done.status == 0, done.err
+    return json.loads(done.out), done.err
+
+
+@pytest.fixture(scope="module")
+def scored(tmp_path_factory):
+    stored_examples(root := Root(tmp_path_factory.mktemp("scored") / "a root"))
+    stored_outputs(root, "single", lambda _: "nobody wants it", {"search.beam": 5})
+    stored_outputs(root, "multi", target, {"search.beam": 5})
+    evaluate(root)
+    return root
+
+
+@pytest.fixture
+def copy(scored, tmp_path):
+    return Root(shutil.copytree(scored.path, tmp_path / "copy"))
+
+
+def test_mlflow_alone_gives_the_whole_report(scored, copy):
+    expected = json.loads((scored.path / "report.json").read_text())
+    for stage in ("examples", "outputs", "scores", "corpus"):
+        shutil.rmtree(copy.path / stage)
+    report, _ = compared(copy)
+    assert report | {"runs": None} == expected | {"runs": None}
+    assert (report["baseline"], report["systems"]["multi"]["bleu2"]) == ("single", 100)
+    assert report["systems"]["multi"]["meteor_p"] < 0.02
+    assert "meteor_p" not in report["systems"]["single"]
+
+
+def test_every_format_has_the_scores_and_their_tests(scored, tmp_path):
+    for suffix in ("txt", "md", "tex", "html"):
+        file = tmp_path / f"table.{suffix}"
+        assert rejoinder("compare", "--root", scored.path, *QUICK, "--output", file).out == ""
+        for expected in ("100.00", "p=0.0", "not quality", "bootstrap", "Counter-arguments"):
+            assert expected in " ".join(file.read_text().split()), suffix
+    printed = rejoinder("compare", "--root", scored.path, "--format", "CSV", "--baseline", "multi")
+    rows = {(r["run"], r["turns"], r["score"]): r for r in csv.DictReader(io.StringIO(printed.out))}
+    assert float(rows["single", "0", "length"]["value"]) == 3
+    assert float(rows["single", "all", "rouge_l"]["p"]) < 0.002
+    assert rows["multi", "all", "rouge_l"]["p"] == ""
+
+
+def test_each_run_has_its_tables_and_plots_in_mlflow(scored):
+    one, other = runs(scored.path)
+    assert {one.info.run_name, other.info.run_name} == {"single", "multi"}
+    assert all(name.endswith("_p") for name in one.data.metrics.keys() ^ other.data.metrics.keys())
+    files = Tracker(scored.path).files(one.info.run_id)
+    table = pd.read_json(files.download_artifacts("scores.json"), orient="split")
+    logged = table[table["turns"] == "all"].set_index("score")["value"]
+    assert logged["meteor"] == pytest.approx(one.data.metrics["meteor"])
+    assert len(files.list_artifacts("plots")) == 2
+
+
+def test_the_latest_run_is_the_one_scored_last_and_others_go_by_id(scored, copy):
+    before = sorted(scored.path.rglob("*"))
+    stored_outputs(copy, "multi", lambda _: "no", {"search.beam": 1})
+    evaluate(copy)
+    assert sorted(scored.path.rglob("*")) == before
+    assert compared(copy)[0]["systems"]["multi"]["length"] == 1
+    listed = rejoinder("compare", "--root", copy.path, "--list").out.splitlines()
+    ids = [line[:6] for line in listed if line.endswith("multi")]
+    report, _ = compared(copy, *ids, "--baseline", ids[1])
+    assert list(report["systems"]) == ["multi [search.beam=1]", "multi [search.beam=5]"]
+    assert report["baseline"] == "multi [search.beam=5]"
+
+    stored_outputs(copy, "multi", target, {"search.beam": 5})
+    evaluate(copy)
+    assert compared(copy, "Multi")[0]["systems"]["multi"]["length"] == 4
+
+
+def test_oracles_are_labelled_and_tested_on_the_same_samples(copy):
+    stored_outputs(copy, "generic", target, {"system.oracle": True})
+    assert "generic (oracle)" in evaluate(copy).out
+    stored_examples(copy, oracle=True)
+    stored_outputs(copy, "multi", target)
+    evaluate(copy)
+    report, warned = compared(copy)
+    assert list(report["systems"]) == ["generic (oracle)", "single", "multi", "multi (oracle)"]
+    assert sorted(run.info.run_name for run in runs(copy.path)) == sorted(report["systems"])
+    assert "bleu2_p" in report["systems"]["multi (oracle)"]
+    for expected in ("inflates multi (oracle)", "given to generic (oracle)", "in retrieve.oracle"):
+        assert expected in warned
+
+
+def test_runs_of_other_test_samples_are_warned_of_and_not_tested(scored, copy):
+    stored_examples(copy, threads=11)
+    stored_outputs(copy, "retrieval", target)
+    evaluate(copy)
+    report, warned = compared(scored, "--root", copy.path)
+    assert list(report["systems"]) == ["retrieval", "single", "multi"]
+    assert "DIFFERENT DATA: retrieval used" in warned
+    assert "bleu2_p" not in report["systems"]["retrieval"]
+    assert list(report["examples"][0]["replies"]) == ["single", "multi"]
+
+
+def test_a_run_without_a_scorecard_shows_its_metrics_until_it_is_scored_again(copy):
+    shutil.rmtree(copy.path / "mlflow-artifacts")
+    report, warned = compared(copy)
+    assert (report["systems"]["multi"]["bleu2"], report["intervals"]["multi"]) == (100, {})
+    assert "no scorecard" in warned
+    for form in ("terminal", "html", "csv"):
+        assert "100.0" in rejoinder("compare", "--root", copy.path, "--format", form).out
+    evaluate(copy)
+    assert compared(copy)[0]["intervals"]["multi"]["bleu2"] == [100, 100]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["mutli"], "Did you mean 'multi'?"),
+        (["--baseline", "abcdef"], "compare --list"),
+        (["--output", "table.pdf"], "Give --format"),
+        (["--output", "no/such/folder.md"], "Cannot write"),
+        (["--root", "nowhere"], "no scored run"),
+    ],
+)
+def test_a_mistake_is_named(scored, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    done = rejoinder("compare", "--root", scored.path, *arguments)
+    assert (done.status, done.out, list(tmp_path.iterdir())) == (2, "", [])
+    assert message in done.err
+
+
+def test_a_damaged_database_is_named(tmp_path):
+    (tmp_path / "mlflow.db").write_text("not a database " * 100)
+    done = rejoinder("compare", "--root", tmp_path)
+    assert (done.status, "mlflow.db: file is not a database" in done.err) == (2, True)

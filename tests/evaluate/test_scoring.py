@@ -1,0 +1,67 @@
+import pytest
+
+from rejoinder.evaluate.corpus import describe_corpus
+from rejoinder.evaluate.scoring import Judge, read_analysis, score_system
+from rejoinder.store.root import Root
+from rejoinder.store.tables import read_rows
+from scoring import measure
+from support.scored import stored_examples, stored_outputs
+
+
+@pytest.fixture
+def root(tmp_path):
+    stored_examples(root := Root(tmp_path))
+    return root
+
+
+def test_each_score_uses_its_own_references_and_samples(root):
+    outputs = stored_outputs(root, "generic", lambda _: "Nobody wants that")
+    result = score_system(root, "generic", outputs)
+    scores, (none, long) = result.details, read_analysis(result)["by_history"]
+    assert scores["rouge_l"] == pytest.approx(100 * 2 / 3)
+    assert scores["rouge_l_single"] == pytest.approx(100 / 3)
+    assert scores["meteor_single"] == pytest.approx(100 / 3 * (1 - 0.5 / 3**3))
+    assert (scores["bleu2_history"], scores["repeated"]) == (0, 100)
+    assert "style_accuracy" not in scores
+    assert [(group["turns"], group["samples"]) for group in (none, long)] == [("0", 24), ("5+", 12)]
+    assert [group["scores"]["bleu2"] for group in (none, long)] == [100, 0]
+    assert [row["rouge_l_single"] for row in read_rows(result.data)][:3] == [0, 100, 0]
+
+
+def test_planned_styles_are_matched_with_the_targets_sentence_by_sentence(root):
+    outputs = stored_outputs(root, "multi", lambda _: "no", styles=["claim", "premise"])
+    scores = score_system(root, "multi", outputs).details
+    assert scores["style_accuracy"] == pytest.approx((50 + 0 + 0) / 3)
+    assert scores["commonest_style_accuracy"] == pytest.approx((50 + 100 + 100) / 3)
+
+
+def test_a_judge_adds_a_score_and_another_model_scores_again(root):
+    def on_topic(model, posts, replies):
+        pairs = zip(posts, replies, strict=True)
+        return [model.settings["weight"] * post.startswith(f"{reply} ") for post, reply in pairs]
+
+    outputs = stored_outputs(root, "generic", lambda _: "TOPIC1")
+    for weight in (12, 24):
+        model = stored_outputs(root, "retrieval", str, {"weight": weight})
+        result = score_system(root, "generic", outputs, {"judged": Judge(model, on_topic)})
+        assert result.details["judged"] == weight / 12
+        assert read_analysis(result)["intervals"]["judged"] == [0, weight / 4]
+
+
+def test_the_corpus_is_counted(root):
+    corpus = describe_corpus(root, root.current("examples"))
+    assert corpus["splits"] == {
+        "train": {"samples": 4, "contexts": 1, "threads": 1},
+        "test": {"samples": 36, "contexts": 24, "threads": 12},
+    }
+    assert corpus["history_lengths"] == [24, 4, 0, 0, 0, 0, 0, 12]
+    assert corpus["averages"] == {
+        "post": {"tokens": 8, "sentences": 2, "bank": 2, "selected": 1},
+        "target": {"tokens": 152 / 40, "sentences": 52 / 40, "bank": 5, "selected": 3},
+    }
+
+
+def test_the_benchmark_scores_and_tests_what_it_says():
+    measured = measure(200, 10)
+    assert (measured["outputs"], measured["scores_tested"]) == (200, 15)
+    assert measured["references_per_output"] > 2
