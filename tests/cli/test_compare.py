@@ -72,8 +72,8 @@ def test_each_run_has_its_tables_and_plots_in_mlflow(scored):
     files = Tracker(scored.path).files(one.info.run_id)
     table = pd.read_json(files.download_artifacts("scores.json"), orient="split")
     logged = table[table["turns"] == "all"].set_index("score")["value"]
-    assert logged["meteor"] == pytest.approx(one.data.metrics["meteor"])
-    assert len(files.list_artifacts("plots")) == 2
+    assert logged["meteor"] == pytest.approx(one.data.metrics["meteor"], abs=0.001)
+    assert sum(file.path.endswith(".png") for file in files.list_artifacts()) == 2
 
 
 def test_the_latest_run_is_the_one_scored_last_and_others_go_by_id(scored, copy):

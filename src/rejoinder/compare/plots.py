@@ -98,7 +98,7 @@ def _draw_bars(
         axes.hlines(place, low, high, color="black", linewidth=1)
         text = f"{value:.2f}" if value < 10 else f"{value:.1f}"
         axes.annotate(text, (high, place), (4, 0), textcoords="offset points", va="center", size=9)
-    axes.margins(x=0.16)
+    axes.margins(x=0.2)
 
 
 def scores_by_history(report: Report) -> Figure | None:
