@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rejoinder.compare.comparison import Report
 from rejoinder.compare.tables import Cell, Table, example_texts
@@ -59,14 +59,15 @@ def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
     """The notes go in each caption, since a table is often pasted alone."""
     blocks = ["% Needs \\usepackage{booktabs,longtable}"]
     for table in tables:
-        columns = "r" * (len(table.headings) - 1) if table.numeric else r"p{0.7\linewidth}"
+        columns = "r" * (len(table.headings) - 1) if table.numeric else r"p{0.62\linewidth}"
         title = table.title if table.title.endswith((".", "?", "!")) else f"{table.title}."
         caption = " ".join([title, table.note, *(notes if table.of_runs else [])])
         lines = [
-            rf"{{\footnotesize\begin{{longtable}}{{l{columns}}}",
+            r"{\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\begin{{longtable}}{{l{columns}}}",
             rf"\caption{{{_latex_text(caption)}}} \\",
             r"\toprule",
-            _latex_row(_stacked(heading.rsplit(" ", 1), _latex_text) for heading in table.headings),
+            _latex_row(_stacked(_latex_text(heading).split()) for heading in table.headings),
             r"\midrule",
             *(_latex_row(map(_latex_cell, row)) for row in table.rows),
             r"\bottomrule",
@@ -78,11 +79,11 @@ def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
 
 def _latex_cell(cell: Cell) -> str:
     details = [rf"{{\tiny {_latex_text(part)}}}" for part in (cell.interval, cell.p) if part]
-    return _stacked([_latex_text(cell.text), *details], str)
+    return _stacked([_latex_text(cell.text), *details])
 
 
-def _stacked(lines: Sequence[str], escape: Callable[[str], str]) -> str:
-    text = r" \\ ".join(map(escape, lines))
+def _stacked(lines: Sequence[str]) -> str:
+    text = r" \\ ".join(lines)
     return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\end{{tabular}}" if len(lines) > 1 else text
 
 
