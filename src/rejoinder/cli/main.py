@@ -11,6 +11,7 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 from rejoinder.cli.bench import bench
+from rejoinder.cli.compare import compare
 from rejoinder.cli.download import download
 from rejoinder.cli.options import (
     DEFAULT_ROOT,
@@ -176,6 +177,9 @@ def evaluate(
     from rejoinder.cli.context import continuing
 
     workflow.evaluate(continuing(root, preset, config, assignments))
+
+
+app.command()(compare)
 
 
 @app.command()

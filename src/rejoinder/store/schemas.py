@@ -105,7 +105,8 @@ OUTPUTS = _table(
     sentences=_records(text=_text, style=_text, phrases=pa.list_(_text)),
     passage_ids=pa.list_(_text),
 )
-SCORES = _table(sample_id=_text, thread_id=_text, bleu=pa.list_(pa.int64()))
+_counts = pa.list_(pa.int64())
+SCORES = _table(sample_id=_text, thread_id=_text, depth=_int, bleu=_counts, bleu_single=_counts)
 
 TABLES = {
     "threads": THREADS,
