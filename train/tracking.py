@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any
 
-from rejoinder.compare.scorecard import Scorecard, run_name
+from rejoinder.compare.scorecard import Scorecard, has_scorecard, run_name
 from rejoinder.config.systems import System
 from rejoinder.errors import StoppedError
 from rejoinder.store.ids import fingerprint
@@ -83,7 +83,7 @@ class TrackedRun:
 
         content, tags = fingerprint(vars(card)), self._client.get_run(self._id).data.tags
         files = self._tracker.files(self._id)
-        if tags.get(_CARD_TAG) == content and files.list_artifacts():
+        if tags.get(_CARD_TAG) == content and has_scorecard(files):
             return
         with TemporaryDirectory() as folder:
             tables = [{"path": n, "type": "table"} for n in write_artifacts(Path(folder), card)]

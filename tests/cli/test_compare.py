@@ -87,6 +87,7 @@ def test_the_latest_run_is_the_one_scored_last_and_others_go_by_id(scored, copy)
     report, _ = compared(copy, *ids, "--baseline", ids[1])
     assert list(report["systems"]) == ["multi [search.beam=1]", "multi [search.beam=5]"]
     assert report["baseline"] == "multi [search.beam=5]"
+    assert list(compared(copy, ids[1], "--baseline", "Multi")[0]["systems"]) == ["multi"]
 
     stored_outputs(copy, "multi", target, {"search.beam": 5})
     evaluate(copy)
@@ -95,7 +96,8 @@ def test_the_latest_run_is_the_one_scored_last_and_others_go_by_id(scored, copy)
 
 def test_oracles_are_labelled_and_tested_on_the_same_samples(copy):
     stored_outputs(copy, "generic", target, {"system.oracle": True})
-    assert "generic (oracle)" in evaluate(copy).out
+    assert "generic (oracle)" in evaluate(copy).out.partition("An example")[2]
+    assert compared(copy)[0]["oracle"]
     stored_examples(copy, oracle=True)
     stored_outputs(copy, "multi", target)
     evaluate(copy)
@@ -129,6 +131,35 @@ def test_a_run_without_a_scorecard_shows_its_metrics_until_it_is_scored_again(co
     assert compared(copy)[0]["intervals"]["multi"]["bleu2"] == [100, 100]
 
 
+def test_an_oracle_root_has_the_baseline_that_evaluate_gave_it(tmp_path):
+    stored_examples(root := Root(tmp_path), oracle=True)
+    for system in ("single", "multi"):
+        stored_outputs(root, system, target)
+    evaluate(root)
+    report, _ = compared(root)
+    assert report["baseline"] == "single (oracle)"
+    assert report["systems"]["multi (oracle)"]["bleu2_p"] == 1
+
+
+@pytest.mark.parametrize("content", ["{", '{"format_version": 1}'])
+def test_a_damaged_scorecard_is_named_and_can_be_made_again(copy, content):
+    file = next(copy.path.rglob("scorecard.json"))
+    file.write_text(content)
+    done = rejoinder("compare", "--root", copy.path)
+    assert (done.status, f"{file} is damaged" in done.err) == (2, True)
+    file.unlink()
+    evaluate(copy)
+    assert "no scorecard" not in compared(copy)[1]
+
+
+def test_a_run_that_a_root_shares_with_its_copy_is_read_where_it_was_scored_last(copy, tmp_path):
+    earlier = shutil.copytree(copy.path, tmp_path / "earlier")
+    shutil.rmtree(earlier / "mlflow-artifacts")
+    evaluate(copy)
+    for wanted in ([], [runs(copy.path)[0].info.run_id]):
+        assert "no scorecard" not in compared(copy, "--root", earlier, *wanted)[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -137,6 +168,7 @@ def test_a_run_without_a_scorecard_shows_its_metrics_until_it_is_scored_again(co
         (["--output", "table.pdf"], "Give --format"),
         (["--output", "no/such/folder.md"], "Cannot write"),
         (["--root", "nowhere"], "no scored run"),
+        (["--list", "--output", "runs.csv"], "Give it alone"),
     ],
 )
 def test_a_mistake_is_named(scored, tmp_path, monkeypatch, arguments, message):

@@ -52,6 +52,19 @@ def test_markup_stays_text_in_markdown(report):
     assert [[(t.type, t.content) for t in cell] for cell in inline[-2:]] == [[("text", MARKUP)]] * 2
 
 
+def test_markdown_makes_no_link_of_an_address_and_leaves_a_p_value_readable():
+    cells = [tables.Cell("<3a@b.com>"), tables.Cell("1", p="p<0.001")]
+    text = formats.markdown([tables.Table("", "", ["A", "B"], [cells])], [])
+    assert "<a " not in MarkdownIt("commonmark").render(text)
+    assert "1 (p<0.001)" in text
+
+
+def test_the_legend_describes_no_test_that_was_not_made(cards, report):
+    assert "100 shuffles" in tables.legend(report)
+    apart = cards | {"generic": replace(cards["generic"], test_set="")}
+    assert "No run could be tested against generic" in tables.legend(compare(apart, "generic", 100))
+
+
 def test_markup_stays_text_in_latex(report):
     escaped = (
         r"=1 \textless{}b\textgreater{}x\textless{}/b\textgreater{} \textbar{} {*}y{*} {[}z{]}(u) "

@@ -55,6 +55,8 @@ def compare(
     from rejoinder.compare.from_mlflow import scored_runs
     from rejoinder.store.tracker import Tracker
 
+    if listed and (runs or baseline or form or output or examples):
+        raise UserError("--list prints every scored run. Give it alone, or with --root.")
     form = form or _format_of(output)
     contexts = [continuing(root, None, config, assignments) for root in roots or [DEFAULT_ROOT]]
     trackers = [Tracker(c.root.path, c.settings.services.mlflow_url) for c in contexts]
@@ -95,7 +97,11 @@ def _report(
     from rejoinder.compare.from_mlflow import find_run, latest_runs
 
     chosen = [find_run(known, name) for name in wanted] or latest_runs(known, settings.systems)
-    against = next((run for run in chosen if run.name == (baseline or settings.baseline)), None)
+    if baseline:
+        named = [run for run in chosen if run.name == baseline.strip().lower()]
+    else:  # as in `evaluate`, where it may have had oracle evidence
+        named = [run for run in chosen if run.system == settings.baseline]
+    against = min(named, key=lambda run: run.name != run.system, default=None)
     if baseline and not against:
         chosen.append(against := find_run(known, baseline))
     once = {run.run_id: run for run in chosen}.values()

@@ -11,7 +11,6 @@ from rejoinder.compare.formats import one_line
 from rejoinder.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
 from rejoinder.compare.terminal import grids, plain_console
 from rejoinder.store.places import Place
-from rejoinder.store.schemas import Row
 
 EXCERPT_CHARACTERS = 300
 SHOWN_PHRASES = 5
@@ -43,7 +42,7 @@ def print_summary(report: Report, page: Place, mlflow_command: str) -> None:
             console.print(*grids(replace(table, rows=bare), console.width), sep="")
     for line in filter(None, [_caption(report), *report["warnings"], report["notice"]]):
         console.print(line)
-    _print_example(console, report["examples"][0])
+    _print_example(console, report)
     console.print(f"\nReport: {page}\nMLflow: {mlflow_command}", soft_wrap=True)
 
 
@@ -56,7 +55,8 @@ def _caption(report: Report) -> str:
     )
 
 
-def _print_example(console: Console, example: Row) -> None:
+def _print_example(console: Console, report: Report) -> None:
+    example = report["examples"][0]
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="bold", no_wrap=True)
     grid.add_column(overflow="fold")
@@ -72,11 +72,11 @@ def _print_example(console: Console, example: Row) -> None:
     planned = [name for name in replies if replies[name]["sentences"]]
     name = "multi-speaker" if "multi-speaker" in planned else [*planned, *replies][0]
     if not planned:
-        add(name, replies[name]["text"])
+        add(label(report, name), replies[name]["text"])
     for number, sentence in enumerate(replies[name]["sentences"]):
         phrases = sentence["phrases"]
         more = [f"{len(phrases) - SHOWN_PHRASES} more"] if len(phrases) > SHOWN_PHRASES else []
         plan = "; ".join(phrases[:SHOWN_PHRASES] + more) or "no phrases"
-        add("" if number else name, f"Plan: {sentence['style']}, with {plan}")
+        add("" if number else label(report, name), f"Plan: {sentence['style']}, with {plan}")
         add("", f"Text: {sentence['text']}")
     console.print(f"\nAn example, {example['sample_id']}:", grid, sep="\n")

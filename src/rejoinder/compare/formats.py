@@ -12,7 +12,7 @@ from rejoinder.text.cells import as_text
 
 SCORE_COLUMNS = ("turns", "score", "value", "low", "high", "p")
 
-_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$#&]|<(?!\d)")
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$#&]|<(?![\d.]+\))")  # but for p<0.001)
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "#$%&_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # which the \\ of the row before would take

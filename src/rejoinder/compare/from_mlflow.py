@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from rejoinder.compare.scorecard import SCORECARD, Scorecard, run_name
+from rejoinder.compare.scorecard import SCORECARD, Scorecard, has_scorecard, run_name
 from rejoinder.errors import UserError, unknown
 from rejoinder.store.documents import read_document
 from rejoinder.store.tracker import SYSTEMS_EXPERIMENT, Tracker
@@ -32,11 +32,16 @@ class Logged:
     def scorecard(self) -> Scorecard:
         with self.tracker.answering(), TemporaryDirectory() as folder:
             files = self.tracker.files(self.run_id)
-            listed = files.list_artifacts(SCORECARD.rpartition("/")[0])
-            if SCORECARD not in [file.path for file in listed]:
+            if not has_scorecard(files):
                 return self.outline
-            path = files.download_artifacts(SCORECARD, folder)
-            return replace(Scorecard(**read_document(Path(path))), run_id=self.run_id)
+            path = Path(files.download_artifacts(SCORECARD, folder))
+            try:
+                return replace(Scorecard(**read_document(path)), run_id=self.run_id)
+            except (UserError, TypeError) as error:
+                raise UserError(
+                    f"{files.artifact_uri}/{SCORECARD} is damaged, or from a later release. "
+                    "Upgrade rejoinder, or delete it and run `rejoinder evaluate`."
+                ) from error
 
 
 def scored_runs(trackers: Sequence[Tracker]) -> list[Logged]:
@@ -56,7 +61,9 @@ def latest_runs(runs: Sequence[Logged], order: Sequence[str]) -> list[Logged]:
     if not latest:
         raise _none_scored(runs[0].tracker)
     places = defaultdict(lambda: len(order), {system: at for at, system in enumerate(order)})
-    chosen = [run for named in latest.values() for run in named.values()]
+    ids = {run.run_id for named in latest.values() for run in named.values()}
+    newest = {run.run_id: run for run in reversed(runs)}  # a root and its copy share ids
+    chosen = [run for run in runs if run.run_id in ids and run is newest[run.run_id]]
     return sorted(chosen, key=lambda run: (places[run.system], run.name))
 
 
@@ -65,7 +72,7 @@ def find_run(runs: Sequence[Logged], wanted: str) -> Logged:
     wanted = wanted.strip().lower()
     if named := [run for run in runs if wanted in (run.name, run.system)]:
         return min(named, key=lambda run: (not run.in_root, run.name != wanted))
-    found = {run.run_id: run for run in runs if run.run_id.startswith(wanted)}
+    found = {run.run_id: run for run in reversed(runs) if run.run_id.startswith(wanted)}
     if len(wanted) < _SHORTEST_ID or not found:
         error = unknown("run", wanted, sorted({run.system for run in runs}))
         raise UserError(f"{error} Or give an id from `rejoinder compare --list`.")

@@ -92,8 +92,11 @@ def legend(report: Report) -> str:
     intervals = f"Ranges are {CONFIDENCE}% bootstrap intervals over threads."
     if not report["baseline"]:
         return f"{intervals} For p-values, name a baseline: `rejoinder compare --baseline RUN`."
+    baseline = label(report, report["baseline"])
+    if not any(key.endswith("_p") for scores in report["systems"].values() for key in scores):
+        return f"{intervals} No run could be tested against {baseline}."
     return (
-        f"{intervals} p is two-sided, against {label(report, report['baseline'])}, from "
+        f"{intervals} p is two-sided, against {baseline}, from "
         f"{report['shuffles']:,} shuffles of whole threads, and not corrected for multiple tests."
     )
 
