@@ -11,52 +11,52 @@ from torch.nn.parallel import DistributedDataParallel
 from rejoinder.config.settings import Settings, TrainSettings
 from rejoinder.devices.team import Team
 from rejoinder.model.batch import Batch
+from rejoinder.model.network import Network
 from rejoinder.train.batches import Part
 from rejoinder.train.precision import DTYPES, LossScale, pick_precision
 
-OptimiserState = dict[str, dict[str, Tensor]]  # by parameter's name, each tensor in its shape
+OptimiserState = dict[
+    str, dict[str, Tensor]
+]  # by parameter's name, each tensor in its shape or a scalar
 
-SUMS = ("examples", "tokens", "loss", "word_loss", "selection_loss", "style_loss")
+SUMS = ("examples", "tokens", "loss")  # and then each of the network's own losses
+MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's
 
 
 class Objective(nn.Module):
     """A batch's mean loss, and its SUMS."""
 
-    def __init__(self, network: nn.Module, settings: TrainSettings, dtype: torch.dtype) -> None:
+    def __init__(self, network: Network, settings: TrainSettings, dtype: torch.dtype) -> None:
         super().__init__()
-        self.network, self.settings, self.dtype = network, settings, dtype
+        self.network, self.weights, self.dtype = network, network.loss_weights(settings), dtype
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         with torch.autocast(batch.source.device.type, self.dtype, self.dtype != torch.float32):
             losses = self.network(batch)
-        mean = losses.objective(self.settings.selection_weight, self.settings.style_weight)
+        mean = losses.objective(**self.weights)
         examples, tokens = len(batch.source), batch.real.size(1)
         sums = [mean.new_full((), examples), mean.new_full((), tokens), mean * examples]
-        sums += [losses.word_total, losses.selection.sum(), losses.style.sum()]
+        sums += [losses.totals[name] for name in self.weights]
         return mean, torch.stack(sums).detach()
 
 
 class Engine:
-    """Adagrad, as in the thesis's 6.2. Weights and gradients stay in fp32 at any precision."""
+    """Weights and gradients stay in fp32 at any precision."""
 
-    def __init__(self, network: nn.Module, settings: Settings, team: Team) -> None:
+    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
         train = settings.train
         self.network, self.team, self.clip_norm = network, team, train.clip_norm
         self.precision = pick_precision(train.precision, team.device)
         self.scale = LossScale() if self.precision == "fp16" else None
         self.trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
         self.objective: nn.Module = Objective(network, train, DTYPES[self.precision])
-        self.optimiser = torch.optim.Adagrad(
-            self.trained.values(),
-            lr=train.learning_rate,
-            initial_accumulator_value=train.initial_accumulator,
-            fused=team.device.type == "cpu" or None,
-        )
+        self.summed = (*SUMS, *(f"{name}_loss" for name in network.loss_weights(train)))
+        self.optimiser = network.optimiser(self.trained.values(), train)
 
     def step(self, parts: Sequence[Part]) -> Tensor:
         """Returns this member's SUMS, on the device: reading them is left until they are needed."""
         self.objective.train()
-        sums = torch.zeros(len(SUMS), dtype=torch.float64, device=self.team.device)
+        sums = torch.zeros(len(self.summed), dtype=torch.float64, device=self.team.device)
         for number, part in enumerate(parts, 1):
             with self._accumulating() if number < len(parts) else nullcontext():
                 mean, amounts = self.objective(part.batch.to(self.team.device))
@@ -69,11 +69,27 @@ class Engine:
 
     def optimiser_state(self) -> OptimiserState:
         """The same under every engine, so that a run can go on under another."""
-        return {name: {"sum": self.optimiser.state[p]["sum"]} for name, p in self.trained.items()}
+        return {
+            name: {key: self._state(parameter)[key] for key in self._state_keys}
+            for name, parameter in self.trained.items()
+        }
 
     def restore_optimiser(self, state: OptimiserState) -> None:
         for name, parameter in self.trained.items():
-            self.optimiser.state[parameter]["sum"].copy_(state[name]["sum"])
+            for key in self._state_keys:
+                self._state(parameter)[key].copy_(state[name][key])
+
+    @property
+    def _state_keys(self) -> tuple[str, ...]:
+        return (*MOMENTS, "step") if isinstance(self.optimiser, torch.optim.Adam) else ("sum",)
+
+    def _state(self, parameter: Tensor) -> dict[str, Tensor]:
+        """Adam makes its state in its first step, which a checkpoint cannot wait for."""
+        state: dict[str, Tensor] = self.optimiser.state[parameter]
+        if not state and isinstance(self.optimiser, torch.optim.Adam):
+            state |= {key: torch.zeros_like(parameter) for key in MOMENTS}
+            state["step"] = torch.zeros(())
+        return state
 
     def _accumulating(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -103,7 +119,7 @@ class Engine:
 
 
 class DdpEngine(Engine):
-    def __init__(self, network: nn.Module, settings: Settings, team: Team) -> None:
+    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
         super().__init__(network, settings, team)
         self.objective = self._ddp = DistributedDataParallel(
             self.objective, gradient_as_bucket_view=True

@@ -10,18 +10,18 @@ from dataclasses import dataclass
 from threading import Event
 
 import torch
-from torch import nn
 
 from rejoinder.config.settings import Settings
 from rejoinder.devices.team import Team
 from rejoinder.errors import StoppedError, UserError
 from rejoinder.evaluate.likelihood import perplexity
+from rejoinder.model.network import Network
 from rejoinder.progress import bar, say
 from rejoinder.store.places import Place
 from rejoinder.train.average import averaged, update_average
 from rejoinder.train.batches import Loader
 from rejoinder.train.checkpoint import Progress, Record, read_checkpoint, restore, save_checkpoint
-from rejoinder.train.engines import SUMS, DdpEngine, Engine
+from rejoinder.train.engines import DdpEngine, Engine
 from rejoinder.train.metrics import write_metrics
 from rejoinder.train.zero import DeepSpeedEngine
 
@@ -31,7 +31,7 @@ GPU_WORKERS = 3
 @dataclass(frozen=True)
 class Training:
     name: str
-    network: nn.Module
+    network: Network
     settings: Settings
     team: Team
     loader: Loader
@@ -45,7 +45,7 @@ class Training:
         return min(every_epoch, self.settings.train.max_steps or every_epoch)
 
 
-def new_engine(network: nn.Module, settings: Settings, team: Team) -> Engine:
+def new_engine(network: Network, settings: Settings, team: Team) -> Engine:
     if settings.engine.name == "deepspeed":
         return DeepSpeedEngine(network, settings, team)
     several = settings.engine.name == "ddp" or team.size > 1
@@ -77,7 +77,9 @@ class _Loop:
             training.network.load_state_dict(saved["weights"])
         self.engine = new_engine(training.network, training.settings, self.team)
         self.progress = restore(saved, self.engine) if saved else Progress()
-        self.sums = torch.zeros(len(SUMS), dtype=torch.float64, device=self.team.device)
+        self.sums = torch.zeros(
+            len(self.engine.summed), dtype=torch.float64, device=self.team.device
+        )
         self.saved_step = self.progress.step
         self.saved_at = self.counted_at = time.monotonic()
 
@@ -138,7 +140,7 @@ class _Loop:
         """Move the members' sums into the progress. Only here is a loss read from a device."""
         sums = Counter(self.progress.sums)
         for amounts in self.team.gather(self.sums.tolist()):
-            sums.update(dict(zip(SUMS, amounts, strict=True)))
+            sums.update(dict(zip(self.engine.summed, amounts, strict=True)))
         if not math.isfinite(sums["loss"]):
             raise self._diverged(f"loss is {sums['loss']}")
         sums.update({"seconds": time.monotonic() - self.counted_at})
@@ -152,9 +154,11 @@ class _Loop:
 
     def _diverged(self, how: str) -> UserError:
         kept = f" The checkpoint of step {self.saved_step:,} is kept." if self.saved_step else ""
+        own_rate = hasattr(self.training.network.settings, "learning_rate")
+        section = self.training.network.section if own_rate else "train"
         return UserError(
             f"{self.training.name}'s {how} by step {self.progress.step:,}.{kept} "
-            "Lower train.learning_rate, or set train.precision=fp32."
+            f"Lower {section}.learning_rate, or set train.precision=fp32."
         )
 
     def _keep_if_best(self, record: Record) -> None:

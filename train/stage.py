@@ -1,7 +1,8 @@
-"""Stage `models/<system>`: a planner, fitted to the training split."""
+"""Stage `models/<system>`: a network, fitted to the training split."""
 
 from contextlib import nullcontext
 from functools import partial
+from typing import Any
 
 import torch
 
@@ -11,9 +12,11 @@ from rejoinder.config.systems import System
 from rejoinder.devices.team import Team
 from rejoinder.errors import UserError
 from rejoinder.model.encoding import Encoding
-from rejoinder.model.folder import Model, save_model
-from rejoinder.model.planner import new_planner
-from rejoinder.model.vocabulary import read_vocabulary_table
+from rejoinder.model.folder import Model, load_model, save_model
+from rejoinder.model.network import network_class, new_network
+from rejoinder.model.pretraining import initialise
+from rejoinder.model.vocabulary import VocabularyTable, read_vocabulary_table
+from rejoinder.progress import say
 from rejoinder.store.places import Place
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.splits import split_folder, split_size
@@ -29,19 +32,21 @@ VERSION = 1
 
 
 def train_system(
-    root: Root, system: System, vocabulary: Result, settings: Settings, team: Team
+    root: Root,
+    system: System,
+    vocabulary: Result,
+    settings: Settings,
+    team: Team,
+    pretrained: Result | None = None,
 ) -> Result:
-    chosen = flatten(settings, "model", "train", "validation")
-    chosen |= {"system.context": system.context, "system.speakers": system.speakers}
+    chosen = _chosen(system, settings, pretrained)
     recipe = Recipe(f"models/{system.name}", VERSION, chosen, [vocabulary])
 
     def work(folder: Place) -> Outcome:
         examples = root.source(vocabulary, "examples")
         table = read_vocabulary_table(vocabulary.data)
-        torch.manual_seed(settings.train.seed)
-        planner = new_planner(settings.model, table, system.speakers != "none").to(team.device)
-        encoding = Encoding(table.vocabulary, planner.settings, system.context, system.speakers)
-        model = Model(planner, encoding)
+        model = _first_model(system, table, settings, pretrained)
+        network, encoding = model.network.to(team.device), model.encoding
         loader = team_loader(split_folder(examples, "train"), encoding, settings, team)
         held_out = split_folder(examples, "validation")
         check = partial(validate, model, held_out, table.unigram, settings, team)
@@ -50,17 +55,44 @@ def train_system(
         run = partial(TrackedRun, tracker, system, recipe.fingerprint, examples.fingerprint, used)
         with live_curves(tracker, run) if team.leads else nullcontext(lambda _: None) as publish:
             training = Training(
-                system.name, planner, settings, team, loader, folder, check, publish
+                system.name, network, settings, team, loader, folder, check, publish
             )
             progress = fit(training)
             publish(progress.records)
             if team.leads:
-                save_model(folder / "data", model)
-        parameters = sum(parameter.numel() for parameter in planner.parameters())
+                save_model(folder / "data", model, system)
+        parameters = sum(parameter.numel() for parameter in network.parameters())
         details = {"steps": progress.step, "parameters": parameters, "best": progress.best}
         return Outcome(split_size(examples, "train"), Tally(), details)
 
     return team.build(root, recipe, work)
+
+
+def _chosen(system: System, settings: Settings, pretrained: Result | None) -> dict[str, Any]:
+    """The settings that decide the model. One that it starts from counts by its fingerprint."""
+    chosen = flatten(settings, network_class(system.kind).section, "train", "validation")
+    chosen |= {"system.context": system.context, "system.speakers": system.speakers}
+    if system.options:
+        chosen["system.options"] = system.options
+    if pretrained:
+        chosen["pretraining.model"] = pretrained.fingerprint
+    return chosen
+
+
+def _first_model(
+    system: System, table: VocabularyTable, settings: Settings, pretrained: Result | None
+) -> Model:
+    torch.manual_seed(settings.train.seed)
+    sizes = getattr(settings, network_class(system.kind).section)
+    network = new_network(system.kind, sizes, table, system.speakers != "none", system.options)
+    model = Model(network, network.encoding(table.vocabulary, system.context, system.speakers))
+    if pretrained:
+        shared = initialise(model, load_model(pretrained.data, torch.device("cpu")))
+        say(
+            f"{system.name}: starting from {pretrained.path}, which has "
+            f"{shared:,} of its {len(table.vocabulary):,} words."
+        )
+    return model
 
 
 def team_loader(folder: Place, encoding: Encoding, settings: Settings, team: Team) -> Loader:

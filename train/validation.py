@@ -11,7 +11,7 @@ from rejoinder.config.settings import Settings
 from rejoinder.devices.team import Team
 from rejoinder.evaluate.bleu import bleu, bleu_statistics
 from rejoinder.evaluate.likelihood import likelihood_counts, likelihood_scores
-from rejoinder.evaluate.replies import planner_replies, target_tokens
+from rejoinder.evaluate.replies import network_replies, target_tokens
 from rejoinder.model.folder import Model
 from rejoinder.store.places import Place
 from rejoinder.store.schemas import Row
@@ -32,7 +32,7 @@ def validate(
         return takewhile(lambda _: not stop.is_set(), ours)
 
     targets = [[target_tokens(row)] for row in rows()]
-    replies = planner_replies(rows(), model, search, size)
+    replies = network_replies(rows(), model, search, size)
     outputs = [
         tokenized(reply["text"]) for reply in takewhile(lambda _: not stop.is_set(), replies)
     ]

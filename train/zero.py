@@ -15,13 +15,14 @@ from rejoinder.config.settings import Settings
 from rejoinder.devices.team import Team
 from rejoinder.errors import UserError
 from rejoinder.model.batch import Batch
+from rejoinder.model.network import Network
 from rejoinder.train.engines import Engine, OptimiserState
 
 
 class DeepSpeedEngine(Engine):
     """DeepSpeed sees an fp32 model. Lower precision is the objective's own, as in other engines."""
 
-    def __init__(self, network: nn.Module, settings: Settings, team: Team) -> None:
+    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
         super().__init__(network, settings, team)
         self._deepspeed = _deepspeed(team)
         # From stage 1, each member holds a part of the optimiser, which unscales and clips too.
@@ -36,22 +37,37 @@ class DeepSpeedEngine(Engine):
         )
         self.objective = self._engine
         if self._split:  # DeepSpeed waits for a first step, and a resumed run cannot
+            self._own_state()
             self._engine.optimizer._lazy_init_hp_params_optimizer_state()
 
     def optimiser_state(self) -> OptimiserState:
         if not self._split:
             return super().optimiser_state()
         whole = self._deepspeed.utils.safe_get_full_optimizer_state
-        return {name: {"sum": whole(p, "sum").cpu()} for name, p in self.trained.items()}
+        return {
+            name: {
+                key: self._own_state()[key] if key == "step" else whole(parameter, key).cpu()
+                for key in self._state_keys
+            }
+            for name, parameter in self.trained.items()
+        }
 
     def restore_optimiser(self, state: OptimiserState) -> None:
         if not self._split:
             super().restore_optimiser(state)
             return
+        set_whole = self._deepspeed.utils.safe_set_full_optimizer_state
         for name, parameter in self.trained.items():
-            self._deepspeed.utils.safe_set_full_optimizer_state(
-                parameter, state[name]["sum"], "sum"
-            )
+            for key, saved in state[name].items():
+                if key == "step":
+                    self._own_state()[key].copy_(saved)
+                else:
+                    set_whole(parameter, saved, key)
+
+    def _own_state(self) -> dict[str, Tensor]:
+        """Of this member's part of the weights, which is one flat tensor."""
+        (part,) = self._engine.optimizer.single_partition_of_fp32_groups
+        return self._state(part)
 
     def _backward(self, loss: Tensor, last: bool) -> None:
         if self._split and self.scale:

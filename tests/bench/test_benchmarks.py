@@ -47,7 +47,7 @@ def test_useful_operations_are_those_that_torch_counts_where_nothing_is_padded(s
         torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
         FlopCounterMode(display=False) as counter,
     ):
-        random_model(settings, UsualPlanner).planner(batch).objective().backward()
+        random_model(settings, UsualPlanner).network(batch).objective().backward()
     claimed = useful_operations(batch, settings.model, len(model.encoding.vocabulary)).item()
     assert 0.99 * counter.get_total_flops() < claimed <= counter.get_total_flops()
 
@@ -58,7 +58,7 @@ def test_the_workload_has_the_thesis_s_sizes():
     examples = model.encoding(list(random_rows(500, settings)))
     assert fmean(len(example.source) for example in examples) == pytest.approx(250, abs=1)
     assert fmean(len(example.target) for example in examples) == pytest.approx(60, abs=1)
-    trained = sum(p.numel() for p in model.planner.parameters() if p.requires_grad)
+    trained = sum(p.numel() for p in model.network.parameters() if p.requires_grad)
     assert trained == pytest.approx(38e6, rel=0.05)
 
 

@@ -3,6 +3,7 @@ import safetensors.torch
 import torch
 from torch.testing import assert_close
 
+from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
 from rejoinder.model.encoding import Encoding
 from rejoinder.model.folder import Model, load_model, save_model
@@ -18,18 +19,18 @@ def model(tmp_path):
     planner = random_planner(dtype=torch.float32)
     vocabulary = Vocabulary(tuple(f"wörd{number}" for number in range(WORDS)))
     model = Model(planner, Encoding(vocabulary, planner.settings, "history", "learned"))
-    save_model(tmp_path, model)
+    save_model(tmp_path, model, load_system("multi-speaker"))
     return model
 
 
 def test_a_saved_model_loads_whole(model, tmp_path):
     loaded = load_model(tmp_path, CPU)
     assert loaded.encoding == model.encoding
-    assert_close(loaded.planner.state_dict(), model.planner.state_dict(), rtol=0, atol=0)
+    assert_close(loaded.network.state_dict(), model.network.state_dict(), rtol=0, atol=0)
 
 
 def test_weights_pass_to_and_from_the_safetensors_package(model, tmp_path):
-    weights = model.planner.state_dict()
+    weights = model.network.state_dict()
     assert_close(safetensors.torch.load_file(tmp_path / "weights.safetensors"), dict(weights))
     safetensors.torch.save_file(weights, tmp_path / "theirs", metadata={"made": "elsewhere"})
     assert_close(load_weights(tmp_path / "theirs"), dict(weights))

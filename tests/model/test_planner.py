@@ -8,7 +8,8 @@ from torch.testing import assert_close
 from rejoinder.model import word_loss
 from rejoinder.model.batch import Batch, collate
 from rejoinder.model.encoder import SATURATED
-from rejoinder.model.planner import Planner, new_planner
+from rejoinder.model.network import new_network
+from rejoinder.model.planner import Planner
 from rejoinder.model.search import search
 from rejoinder.model.vocabulary import Vocabulary, VocabularyTable
 from rejoinder.text.tokens import UNK
@@ -37,7 +38,13 @@ def test_loss_and_gradients_equal_the_equations(speakers, bilinear, layers, dtyp
     names, weights = zip(*planner.named_parameters(), strict=True)
     objective = (plain @ plain.new_tensor([1, 0.7, 0.3])).mean()
     expected = dict(zip(names, torch.autograd.grad(objective, weights), strict=True))
-    found = dict(zip(names, torch.autograd.grad(losses.objective(0.7, 0.3), weights), strict=True))
+    found = dict(
+        zip(
+            names,
+            torch.autograd.grad(losses.objective(selection=0.7, style=0.3), weights),
+            strict=True,
+        )
+    )
     assert all(gradient.abs().sum() > 0 for gradient in expected.values())
     assert_close(found, expected, **tolerance)
 
@@ -60,6 +67,7 @@ def test_padding_changes_nothing():
         sentences=batch.sentences,
         target=F.pad(batch.target, (0, 5)),
         sentence_of=F.pad(batch.sentence_of, (0, 5)),
+        keyphrases=batch.keyphrases,
         real=batch.real,
     )
     assert_close(by_example(planner(padded)), by_example(planner(batch)))
@@ -77,13 +85,14 @@ def test_given_vectors_set_the_width_and_stay_frozen():
     vector = torch.tensor([1.0, 2.0, 3.0])
     unigram = torch.full((WORDS,), 1 / WORDS).log()
     table = VocabularyTable(Vocabulary(tuple(map(str, range(WORDS)))), unigram, {9: vector})
-    planner = new_planner(SIZES, table, with_speakers=True)
+    planner = new_network("planner", SIZES, table, True, {})
     planner(collate(random_examples(3))).objective().backward()
     assert planner.words.weight[9].tolist() == [1, 2, 3]
     assert planner.words.weight.grad is None
     assert planner.speakers.weight.abs().max() < 0.05
     assert planner.speakers.weight.grad.abs().sum() > 0
-    assert new_planner(SIZES, replace(table, vectors={}), False).words.weight.requires_grad
+    learned = new_network("planner", SIZES, replace(table, vectors={}), False, {})
+    assert learned.words.weight.requires_grad
 
 
 def test_the_model_memorises_20_examples_plan_and_words(settings):

@@ -8,8 +8,8 @@ from rejoinder.config.settings import SearchSettings
 from rejoinder.model.batch import collate
 from rejoinder.model.content import select
 from rejoinder.model.encoding import Sentence
-from rejoinder.model.search import _likeliest, search
-from rejoinder.model.word_loss import GROUP
+from rejoinder.model.search import search
+from rejoinder.model.word_loss import GROUP, likeliest
 from rejoinder.text.tokens import BOS, EOS, SPECIAL_TOKENS, UNK
 from support.equations import Equations
 from support.planners import WORDS, random_examples, random_planner
@@ -141,4 +141,4 @@ def test_the_likeliest_words_are_those_of_topk(count):
     torch.manual_seed(count)
     probabilities = torch.rand(3, 2, 20 * GROUP, dtype=torch.float64)
     probabilities[0, 0, :GROUP] += 1  # all of them in one group
-    assert_close(_likeliest(probabilities, count), tuple(probabilities.topk(count)))
+    assert_close(likeliest(probabilities, count), tuple(probabilities.topk(count)))

@@ -143,14 +143,14 @@ def test_the_best_checkpoint_by_bleu_is_kept_not_the_last(root_copy, monkeypatch
     scores, biases = iter([1.0, 3.0, 2.0, 0.0]), []
 
     def validate(model, *_):
-        biases.append(model.planner.realiser.gate.bias.item())
+        biases.append(model.network.realiser.gate.bias.item())
         return {"validation_bleu2": next(scores), "validation_perplexity": 1.0}
 
     monkeypatch.setattr("rejoinder.train.stage.validate", validate)
     result = trained(root_copy, *SHORT)
     assert result.details["best"]["step"] == 8
     assert (
-        load_model(result.data, "cpu").planner.realiser.gate.bias.item() == biases[1] != biases[3]
+        load_model(result.data, "cpu").network.realiser.gate.bias.item() == biases[1] != biases[3]
     )
 
 
@@ -170,7 +170,7 @@ def test_the_model_is_an_average_that_training_does_not_go_on_from(
     expected = biases[0]
     for number, bias in enumerate(biases, start=1):
         expected += (bias - expected) / min(span or 1, 1 + number / 10)
-    exported = load_model(result.data, "cpu").planner.realiser.gate.bias.item()
+    exported = load_model(result.data, "cpu").network.realiser.gate.bias.item()
     assert exported == pytest.approx(expected, rel=1e-5)
     assert_close(last_weights(result), last_weights(uninterrupted), rtol=0, atol=0)
 
@@ -181,7 +181,7 @@ def test_given_vectors_set_the_width_and_stay_frozen(root_copy, tmp_path):
     inputs += ["--abstracts", DEMO / "abstracts.jsonl", "--vectors", tmp_path / "vectors.txt"]
     assert "The vectors cover 0.1%" in rejoinder("prepare", "--root", root_copy, *inputs).err
     model = load_model(trained(root_copy, "--set", "train.max_steps=3").data, "cpu")
-    assert model.planner.words.weight[model.encoding.vocabulary.tokens.index("the")].tolist() == [
+    assert model.network.words.weight[model.encoding.vocabulary.tokens.index("the")].tolist() == [
         1,
         2,
         3,

@@ -10,6 +10,7 @@ from rejoinder.config.settings import Settings
 from rejoinder.devices.team import pick_device
 from rejoinder.model.batch import collate
 from rejoinder.model.encoding import Example
+from rejoinder.model.planner import Planner
 from rejoinder.model.search import search
 from rejoinder.progress import say
 from rejoinder.store.tables import chunked
@@ -21,7 +22,8 @@ def bench_generation(settings: Settings, inputs: int) -> dict[str, Any]:
     limits = replace(settings.model, max_sentences=TARGET_TOKENS // SENTENCE_TOKENS)
     rules = replace(settings.search, max_sentence_tokens=SENTENCE_TOKENS - 1)
     model, device = random_model(replace(settings, model=limits)), pick_device(settings.run.device)
-    planner = model.planner.to(device).eval()
+    planner = model.network.to(device).eval()
+    assert isinstance(planner, Planner)
     planner.content.state_score.bias.data.fill_(-10)
     planner.realiser.project.bias.data[EOS] = -20
     examples = model.encoding(list(random_rows(inputs, settings)))

@@ -13,7 +13,7 @@ from typing import Any
 from rejoinder.bench.baseline import UsualPlanner
 from rejoinder.bench.machine import clock, device_name, matmul_peak, peak_memory_gb
 from rejoinder.bench.workload import random_model, random_rows, useful_operations
-from rejoinder.config.settings import Settings
+from rejoinder.config.settings import ModelSettings, Settings
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.team import Team, pick_device
 from rejoinder.model.batch import POOL_BATCHES, collate
@@ -70,7 +70,7 @@ def bench_training(settings: Settings, seconds: float) -> dict[str, Any]:
         "devices": devices,
         "precision": precision,
         "batch_size": settings.train.batch_size,
-        "trained_parameters": sum(p.numel() for p in model.planner.parameters() if p.requires_grad),
+        "trained_parameters": sum(p.numel() for p in model.network.parameters() if p.requires_grad),
         "steps": ours.steps,
         "samples_per_s": rate,
         "thesis_epoch_minutes": THESIS_EPOCH / rate / 60,
@@ -89,7 +89,7 @@ def bench_training(settings: Settings, seconds: float) -> dict[str, Any]:
 
 def _time_ours(folder: Path, settings: Settings, seconds: float, team: Team) -> Timing:
     model = random_model(settings)
-    engine = new_engine(model.planner.to(team.device), settings, team)
+    engine = new_engine(model.network.to(team.device), settings, team)
     loader = team_loader(folder, model.encoding, settings, team)
     with closing(loader.steps(0, 2**31, loader_workers(settings, team))) as steps:
         return _timed(engine, model, steps, seconds)
@@ -99,7 +99,7 @@ def _time_baseline(folder: Path, settings: Settings, seconds: float, team: Team)
     """In fp32, on batches in the table's order, made beforehand."""
     model = random_model(settings, UsualPlanner)
     exact = replace(settings, train=replace(settings.train, precision="fp32"))
-    engine = Engine(model.planner.to(team.device), exact, team)
+    engine = Engine(model.network.to(team.device), exact, team)
     batches = map(model.encoding, chunked(read_rows(folder), settings.train.batch_size))
     steps = [[Part.of(collate(examples), 1.0)] for examples in batches]
     return _timed(engine, model, cycle(steps), seconds)
@@ -121,5 +121,6 @@ def _timed(engine: Engine, model: Model, steps: Iterator[list[Part]], seconds: f
 
 
 def _operations(parts: Iterable[Part], model: Model) -> int:
-    sizes, words = model.planner.settings, len(model.encoding.vocabulary)
+    sizes, words = model.network.settings, len(model.encoding.vocabulary)
+    assert isinstance(sizes, ModelSettings)
     return sum(int(useful_operations(part.batch, sizes, words).sum()) for part in parts)

@@ -7,11 +7,12 @@ from rejoinder.cli.context import Context
 from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
-from rejoinder.config.systems import load_system
+from rejoinder.config.systems import System, load_system
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.root import Result
+from rejoinder.store.places import place
+from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import SPLITS
 from rejoinder.store.splits import split_size
 from rejoinder.store.tracker import Tracker
@@ -29,10 +30,12 @@ NO_HISTORY_NOTICE = (
 def run(context: Context, inputs: Inputs) -> None:
     systems = [load_system(name) for name in dict.fromkeys(context.settings.run.systems)]
     examples = context.root.source(prepare(context, inputs, "vocabulary"), "examples")
-    planners = dict.fromkeys(system.model for system in systems if system.kind == "planner")
-    for split in SPLITS if planners else ["test"]:
+    models = [system.model for system in systems if system.trained]
+    if not context.settings.pretraining.root:
+        models = [*filter(None, (load_system(name).start_from for name in models)), *models]
+    for split in SPLITS if models else ["test"]:
         split_size(examples, split)
-    for name in planners:
+    for name in dict.fromkeys(models):
         train(context, name)
     generate(context, [system.name for system in systems])
     evaluate(context, [system.name for system in systems])
@@ -52,14 +55,15 @@ def prepare(context: Context, inputs: Inputs, last: str) -> Result:
 
 def train(context: Context, name: str) -> Result:
     system = load_system(name)
-    if system.kind != "planner":
+    if not system.trained:
         raise UserError(f"{system.name} needs no training. Run `rejoinder generate {system.name}`.")
-    vocabulary = _prepared(context, "vocabulary")
+    vocabulary, system = _prepared(context, "vocabulary"), load_system(system.model)
+    pretrained = _pretrained(context, system, vocabulary) if system.start_from else None
     from rejoinder.devices.launch import launch
     from rejoinder.train.stage import train_system
 
     root, settings = context.root, context.settings
-    job = partial(train_system, root, load_system(system.model), vocabulary, settings)
+    job = partial(train_system, root, system, vocabulary, settings, pretrained=pretrained)
     return launch(job, settings)
 
 
@@ -70,7 +74,7 @@ def generate(context: Context, names: Sequence[str]) -> list[Result]:
     for system in systems:
         trained = _made_from(context, f"models/{system.model}", examples)
         untrained = f"{system.name} has no up-to-date model: `rejoinder train {system.model}`"
-        if system.kind != "planner":
+        if not system.trained:
             sources[system] = examples
         elif trained:
             sources[system] = trained
@@ -109,6 +113,22 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
         for name, result in outputs.items():
             log_results(tracker, root, load_system(name), result, report)
     print_summary(report, page, tracker.how_to_open)
+
+
+def _pretrained(context: Context, system: System, vocabulary: Result) -> Result:
+    """The model that `system` starts from, in this root or in `pretraining.root`."""
+    elsewhere = context.settings.pretraining.root
+    root = Root(place("pretraining.root", elsewhere)) if elsewhere else context.root
+    result = root.current(f"models/{system.start_from}")
+    if not result:
+        raise UserError(
+            f"{system.name} starts from a trained {system.start_from}, and {root.path} has none. "
+            f"Run `rejoinder train {system.start_from}` there, or set pretraining.root."
+        )
+    shares = ("samples.validation_share", "samples.test_share")
+    if any(result.settings.get(key) != vocabulary.settings.get(key) for key in shares):
+        warn(f"{result.path} split its threads otherwise, and may have seen this root's test ones.")
+    return result
 
 
 def _made_from(context: Context, stage: str, examples: Result) -> Result | None:

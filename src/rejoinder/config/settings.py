@@ -138,25 +138,53 @@ class VocabularySettings:
 
 
 @dataclass(frozen=True)
-class ModelSettings:
+class NetworkSettings:
+    """What every network's section has."""
+
     embedding: Size
     encoder: Size
     layers: Size
-    reader: Size
-    output: Size
     dropout: Share
-    bilinear_selection: bool
     max_input_tokens: Size
     max_context_tokens: Count
     max_sentences: Size
     max_target_tokens: Annotated[int, Range(2)]
 
-    def __post_init__(self) -> None:
+    def _check_room(self, section: str) -> None:
         if self.max_context_tokens >= self.max_input_tokens:
             raise UserError(
-                "model.max_context_tokens must be under model.max_input_tokens, "
+                f"{section}.max_context_tokens must be under {section}.max_input_tokens, "
                 "to leave room for the post."
             )
+
+
+@dataclass(frozen=True)
+class ModelSettings(NetworkSettings):
+    reader: Size
+    output: Size
+    bilinear_selection: bool
+
+    def __post_init__(self) -> None:
+        self._check_room("model")
+
+
+@dataclass(frozen=True)
+class Seq2seqSettings(NetworkSettings):
+    decoder: Size
+    attention: Size
+    evidence_sentences: Count
+    max_keyphrases: Size
+    max_keyphrase_tokens: Size
+    keyphrase_weight: Share
+    learning_rate: Weight
+
+    def __post_init__(self) -> None:
+        self._check_room("seq2seq")
+
+
+@dataclass(frozen=True)
+class PretrainingSettings:
+    root: str
 
 
 @dataclass(frozen=True)
@@ -196,6 +224,15 @@ class SearchSettings:
 
 
 @dataclass(frozen=True)
+class HybridSettings:
+    enabled: bool
+    likeliest: Size
+    sampled: Count
+    rerank_every: Count
+    seed: Count
+
+
+@dataclass(frozen=True)
 class RunSettings:
     systems: tuple[SystemName, ...]
     device: Literal["auto", "cpu", "cuda"]
@@ -225,8 +262,11 @@ class Settings:
     examples: ExampleSettings
     vocabulary: VocabularySettings
     model: ModelSettings
+    seq2seq: Seq2seqSettings
+    pretraining: PretrainingSettings
     train: TrainSettings
     engine: EngineSettings
     validation: SearchSettings
     search: SearchSettings
+    hybrid: HybridSettings
     run: RunSettings

@@ -1,24 +1,46 @@
 """The systems that a run compares, one file each in conf/systems."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from rejoinder.config.files import locate, read_toml, shipped
 from rejoinder.errors import unknown
 
-Context = Literal["history", "passages"]
+Context = Literal["history", "passages", "none"]
 Speakers = Literal["none", "learned", "fixed"]
+History = Literal["own", "removed", "swapped"]
+
+BASELINES = ("retrieval", "generic")
+_ALWAYS_NAMED = ("name", "kind", "context", "speakers", "weights", "reply")
 
 
 @dataclass(frozen=True)
 class System:
     name: str
-    kind: Literal["planner", "retrieval", "generic"]
+    kind: str  # one of BASELINES, or the module of rejoinder.model that has its network
     description: str
-    context: Context = "history"  # what follows the post in a planner's input
+    context: Context = "history"  # what follows the post in a network's input
     speakers: Speakers = "none"
+    options: dict[str, Any] = field(default_factory=dict, hash=False)  # of its network
+    start_from: str = ""  # another system whose trained model is this one's first weights
     weights: str = ""  # another system whose trained model this one runs
+    history: History = "own"  # what becomes of the test samples' histories
+    oracle: bool = False  # it is given each target's plan, so its scores are not a fair test's
     reply: str = ""
+
+    @property
+    def trained(self) -> bool:
+        return self.kind not in BASELINES
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """For fingerprints. Most fields count only where set, so that a new one changes none."""
+        usual = asdict(System(self.name, self.kind, self.description))
+        return {
+            f"system.{name}": value
+            for name, value in asdict(self).items()
+            if name in _ALWAYS_NAMED or value != usual[name]
+        }
 
     @property
     def model(self) -> str:

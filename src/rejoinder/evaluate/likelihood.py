@@ -1,4 +1,4 @@
-"""How well a planner predicts real targets and their plans, beside two plain baselines."""
+"""How well a network predicts real targets, and a planner their plans, beside plain baselines."""
 
 import math
 from collections import defaultdict
@@ -13,6 +13,7 @@ from rejoinder.model.batch import POOL_BATCHES, Batch, bucketed, collate
 from rejoinder.model.content import select
 from rejoinder.model.encoding import FIRST_PHRASE
 from rejoinder.model.folder import Model
+from rejoinder.model.planner import PlanLosses
 from rejoinder.store.schemas import Row
 from rejoinder.store.tables import chunked
 from rejoinder.text.tokens import PAD, UNK
@@ -33,13 +34,16 @@ def likelihood_counts(
     """Teacher-forced: each word and each selection is predicted from the true ones before it."""
 
     def counted(batch: Batch) -> Counts:
-        losses = model.planner(batch.to(model.planner.device))
+        losses = model.network(batch.to(model.network.device))
         words = batch.target[batch.target != PAD]
-        return selection_counts(batch, losses.selection_logits.cpu(), search) | {
+        counts: Counts = {
             "loss": losses.words.sum().item(),
             "unigram_loss": -unigram[words.masked_fill(words >= len(unigram), UNK)].sum().item(),
             "tokens": len(words),
         }
+        if isinstance(losses, PlanLosses):
+            counts |= selection_counts(batch, losses.selection_logits.cpu(), search)
+        return counts
 
     return _total(
         counted(collate([pool[at] for at in chosen]))

@@ -1,6 +1,5 @@
 """Each kind of system's replies to rows of the examples table, as rows of OUTPUTS."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -8,6 +7,8 @@ from rejoinder.config.settings import SearchSettings
 from rejoinder.model.batch import collate
 from rejoinder.model.encoding import FIRST_PHRASE, Encoding, Example
 from rejoinder.model.folder import Model
+from rejoinder.model.hybrid import HybridRules
+from rejoinder.model.reranking import token_sentences
 from rejoinder.model.search import Decoded, search
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result
@@ -16,7 +17,6 @@ from rejoinder.store.tables import chunked, rows_with
 from rejoinder.text.tokens import detokenize
 
 POOL_BATCHES = 16  # sorted together by length
-_SENTENCE_END = re.compile(r'(?<= [.?!]) (?![.?!")])')
 
 
 def retrieval_replies(rows: Iterable[Row], passages: Result) -> Iterator[Row]:
@@ -37,27 +37,51 @@ def own_passage_replies(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def readable_sentences(tokens: str) -> list[str]:
-    return [detokenize(sentence.split()) for sentence in _SENTENCE_END.split(tokens)]
+    return [detokenize(sentence.split()) for sentence in token_sentences(tokens)]
 
 
 def fixed_replies(rows: Iterable[Row], text: str) -> Iterator[Row]:
     return (_output(row, text, [], []) for row in rows)
 
 
-def planner_replies(
-    rows: Iterable[Row], model: Model, settings: SearchSettings, batch_size: int
+def network_replies(
+    rows: Iterable[Row],
+    model: Model,
+    settings: SearchSettings,
+    batch_size: int,
+    hybrid: HybridRules | None = None,
+    oracle: bool = False,
 ) -> Iterator[Row]:
-    """Samples that answer the same debate have the same input, which is decoded once."""
-    decoded: dict[str, Decoded] = {}
+    """Samples that answer the same debate have the same input, which is decoded once.
+
+    Only an oracle is shown the targets.
+    """
+    network, decoded = model.network, dict[str, Decoded]()
     for pool in chunked(rows, POOL_BATCHES * batch_size):
-        examples = model.encoding([row | {"sentences": []} for row in pool])
-        keys = [fingerprint(e.source, e.speakers, e.bank) for e in examples]
+        examples = model.encoding(pool if oracle else [row | {"sentences": []} for row in pool])
+        keys = list(map(_input_key, examples))
         fresh = {key: e for key, e in zip(keys, examples, strict=True) if key not in decoded}
         for chunk in chunked(sorted(fresh, key=lambda key: len(fresh[key].source)), batch_size):
-            batch = collate([fresh[key] for key in chunk]).to(model.planner.device)
-            decoded.update(zip(chunk, search(model.planner, batch, settings), strict=True))
+            batch = collate([fresh[key] for key in chunk]).to(network.device)
+            found = search(network, batch, settings, hybrid, oracle)
+            decoded.update(zip(chunk, found, strict=True))
         for row, example, key in zip(pool, examples, keys, strict=True):
-            yield _planned_output(row, example, decoded[key], model.encoding)
+            output = _planned_output if decoded[key].styles else _unplanned_output
+            yield output(row, example, decoded[key], model.encoding)
+
+
+def _input_key(example: Example) -> str:
+    plan = [(sentence.style, sentence.selected) for sentence in example.sentences]
+    return fingerprint(example.source, example.speakers, example.bank, plan)
+
+
+def _unplanned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
+    """It cites the passages that it read."""
+    text = " ".join(detokenize(encoding.words(example, ids)) for ids in decoded.sentences)
+    read = encoding.context_parts(row) if encoding.context == "passages" else []
+    cited = dict.fromkeys(part["passage_id"] for part in read)
+    keyphrases = [" ".join(encoding.words(example, ids)) for ids in decoded.keyphrases]
+    return _output(row, text, [], list(cited)) | {"keyphrases": keyphrases}
 
 
 def _planned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
@@ -77,6 +101,7 @@ def _output(row: Row, text: str, sentences: list[Row], passage_ids: list[str]) -
         "text": text,
         "sentences": sentences,
         "passage_ids": passage_ids,
+        "keyphrases": [],
     }
 
 

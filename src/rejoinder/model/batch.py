@@ -33,6 +33,7 @@ class Batch:
     sentences: Tensor  # [B] how many
     target: Tensor  # [B, T] in the extended vocabulary
     sentence_of: Tensor  # [B, T]
+    keyphrases: Tensor  # [B, any] empty unless the network writes them
     real: Tensor  # [2, N] where the targets are not padding; found here, no GPU is waited for
 
     def to(self, device: torch.device) -> "Batch":
@@ -74,6 +75,7 @@ def collate(examples: Sequence[Example]) -> Batch:
         sentence_of=_padded(
             [[i for i, s in enumerate(e.sentences) for _ in s.words] for e in examples]
         ),
+        keyphrases=_padded([example.keyphrases for example in examples]),
         real=torch.from_numpy(np.stack(np.nonzero(target.numpy() != PAD))),
     )
 

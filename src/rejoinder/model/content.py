@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from rejoinder.config.settings import ModelSettings, SearchSettings
+from rejoinder.model.batch import Batch
 from rejoinder.model.encoder import Memory, State, decoder_lstm
 from rejoinder.model.encoding import END_SLOT, FIRST_PHRASE, START_SLOT
 from rejoinder.store.schemas import STYLES
@@ -17,6 +18,9 @@ class Plan:
     states: Tensor  # [B, I, H] s_i
     styles: Tensor  # [B, I]
     sentences: Tensor  # [B] how many
+
+    def select(self, rows: Tensor) -> "Plan":
+        return Plan(**{name: tensor[rows] for name, tensor in vars(self).items()})
 
 
 class ContentPlanner(nn.Module):
@@ -78,6 +82,12 @@ class ContentPlanner(nn.Module):
             counts = counts + selection
         selections, states, styles = (torch.cat(part, 1) for part in zip(*steps, strict=True))
         return Plan(selections, states, styles, sentences)
+
+    def follow(self, memory: Memory, state: State, batch: Batch) -> Plan:
+        """The targets' own plans."""
+        read = batch.selections[:, :-1].to(memory.phrases.dtype)
+        states, *_ = self(memory, read, read.cumsum(1), state)
+        return Plan(read[:, 1:].bool(), states[:, 1:], batch.styles, batch.sentences)
 
 
 def select(probabilities: Tensor, settings: SearchSettings) -> Tensor:

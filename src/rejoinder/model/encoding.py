@@ -1,15 +1,16 @@
-"""A row of the examples table, as the ids that a planner reads and writes."""
+"""A row of the examples table, as the ids that a network reads and writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rejoinder.config.settings import ModelSettings
+from rejoinder.config.settings import NetworkSettings
 from rejoinder.config.systems import Context, Speakers
+from rejoinder.model.reranking import rerank
 from rejoinder.model.vocabulary import Numbered, Vocabulary
 from rejoinder.store.schemas import AUTHOR, SPECIAL_SPEAKER, STYLES, Row
 from rejoinder.text.tokens import END, EOS, SEP, START, UNK
@@ -34,6 +35,7 @@ class Example:
     unknown: list[str]
     bank: list[list[int]]
     sentences: list[Sentence]
+    keyphrases: list[int] = field(default_factory=list)  # one sequence: see `keyphrase_sequence`
 
     @property
     def target(self) -> list[int]:
@@ -43,13 +45,15 @@ class Example:
 @dataclass(frozen=True)
 class Encoding:
     vocabulary: Vocabulary
-    limits: ModelSettings
+    limits: NetworkSettings
     context: Context
     speakers: Speakers
+    evidence_sentences: int = 0  # if any, so many reranked sentences stand for the passages
+    max_keyphrases: int = 0
 
     @property
     def columns(self) -> list[str]:
-        return ["post", self.context, "bank", "sentences"]
+        return [name for name in ("post", self.context, "bank", "sentences") if name != "none"]
 
     def __call__(self, rows: Sequence[Row]) -> list[Example]:
         """Many rows at a time are far faster than one."""
@@ -64,8 +68,10 @@ class Encoding:
         """Each row's input and target tokens, without encoding it. A cut target's are a guess."""
         limits = self.limits
         post = pc.count_substring(table["post"], " ").to_numpy() + 1
-        context = np.minimum(_listed_tokens(table[self.context]), limits.max_context_tokens)
-        inputs = np.minimum(post + context, limits.max_input_tokens)
+        context = 0 if self.context == "none" else _listed_tokens(table[self.context])
+        inputs = np.minimum(
+            post + np.minimum(context, limits.max_context_tokens), limits.max_input_tokens
+        )
         targets = np.minimum(_listed_tokens(table["sentences"]), limits.max_target_tokens)
         return inputs.tolist(), targets.tolist()
 
@@ -78,23 +84,25 @@ class Encoding:
         unknown = dict.fromkeys([word for word in source if word < 0])
         extended = {word: len(self.vocabulary) + number for number, word in enumerate(unknown)}
         phrases = [ids[phrase["tokens"]] for phrase in row["bank"]]
+        bank = [[START], [END], *(p if min(p) > 0 else [max(w, UNK) for w in p] for p in phrases)]
+        sentences, most = self._sentences(row, ids, extended), self.max_keyphrases
         return Example(
             source=[word if word > 0 else extended[word] for word in source],
             speakers=speakers if self.speakers == "learned" else [SPECIAL_SPEAKER] * len(source),
             unknown=[rare[~word] for word in unknown],
-            bank=[
-                [START],
-                [END],
-                *(p if min(p) > 0 else [max(w, UNK) for w in p] for p in phrases),
-            ],
-            sentences=self._sentences(row, ids, extended),
+            bank=bank,
+            sentences=sentences,
+            keyphrases=keyphrase_sequence(bank, sentences, most) if most else [],
         )
 
     def context_parts(self, row: Row) -> list[Row]:
         """Enough of the newest turns, or of the best passages, to fill their room."""
+        offered = [] if self.context == "none" else row[self.context]
+        if self.context == "passages" and self.evidence_sentences:
+            offered = rerank(row["post"], offered, self.evidence_sentences)
         order = -1 if self.context == "history" else 1
         parts, room = [], self.limits.max_context_tokens
-        for part in row[self.context][::order]:
+        for part in offered[::order]:
             if room > 0:
                 parts.append(part)
                 room -= part["tokens"].count(" ") + 1
@@ -129,6 +137,13 @@ class Encoding:
             sentences.append(Sentence([*words, EOS], STYLES.index(sentence["style"]), selected))
             room -= len(words) + 1
         return sentences
+
+
+def keyphrase_sequence(bank: list[list[int]], sentences: list[Sentence], most: int) -> list[int]:
+    """The phrases that a target selects, in order of first use, parted by EOS and ended by END."""
+    slots = list(dict.fromkeys(slot for sentence in sentences for slot in sentence.selected))
+    tokens = [word for slot in slots[:most] for word in (*bank[slot], EOS)]
+    return [*tokens[:-1], END]
 
 
 def _listed_tokens(column: pa.ChunkedArray) -> NDArray[np.int64]:

@@ -1,78 +1,59 @@
 """The whole model of chapter 5, and its three losses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
-from rejoinder.config.settings import ModelSettings
+from rejoinder.config.settings import ModelSettings, SearchSettings, TrainSettings
 from rejoinder.model.batch import Batch
-from rejoinder.model.content import ContentPlanner
+from rejoinder.model.beam import States
+from rejoinder.model.content import ContentPlanner, Plan
 from rejoinder.model.encoder import BiLSTM, Memory, State
 from rejoinder.model.encoding import START_SLOT
+from rejoinder.model.network import Losses, Network, Outline, speaker_embedding
 from rejoinder.model.realiser import Realiser
-from rejoinder.model.vocabulary import VocabularyTable
-from rejoinder.text.tokens import BOS, PAD, UNK
-
-SPEAKERS = 3
-SPEAKER_SCALE = 0.01  # so that at first they do not drown the words
-EMBEDDING_SCALE = 0.5  # about that of GloVe
+from rejoinder.text.tokens import BOS, PAD
 
 
 @dataclass(frozen=True)
-class Losses:
-    """Negative log-likelihoods, summed within each example."""
+class PlanLosses(Losses):
+    """The terms of equation 5.19. `words` is 5.18."""
 
-    word_total: Tensor  # the sum of `words`, with its gradient
-    words: Tensor  # [B] (5.18)
     selection: Tensor  # [B] (5.11)
     style: Tensor  # [B] (5.13)
     selection_logits: Tensor  # [B, I + 1, M] for each sentence, then for End
 
-    def objective(self, selection_weight: float = 1.0, style_weight: float = 1.0) -> Tensor:
-        """Equation 5.19, averaged over the batch."""
-        plan = selection_weight * self.selection.sum() + style_weight * self.style.sum()
-        return (self.word_total + plan) / len(self.words)
+    @property
+    def totals(self) -> dict[str, Tensor]:
+        return super().totals | {"selection": self.selection.sum(), "style": self.style.sum()}
 
 
-class Planner(nn.Module):
+class Planner(Network):
+    section = "model"
+    settings: ModelSettings
+
     def __init__(self, settings: ModelSettings, words: int, with_speakers: bool) -> None:
-        super().__init__()
-        self.settings = settings
-        self.words = nn.Embedding(words, settings.embedding, padding_idx=PAD)
+        super().__init__(settings, words)
         self.encoder = BiLSTM(
             settings.embedding, settings.encoder, settings.layers, settings.dropout
         )
         self.reader = BiLSTM(settings.embedding, settings.reader)
         self.content = ContentPlanner(settings)
         self.realiser = Realiser(settings, words)
-        self.words.weight.data *= EMBEDDING_SCALE
         # Last, so that with one seed the systems start from the same weights otherwise.
-        self.speakers = nn.Embedding(SPEAKERS, settings.embedding) if with_speakers else None
-        if self.speakers is not None:
-            self.speakers.weight.data *= SPEAKER_SCALE
-
-    @property
-    def device(self) -> torch.device:
-        return self.words.weight.device
-
-    def embed(self, ids: Tensor) -> Tensor:
-        """A word that can only be copied is read as the unknown word."""
-        embedded: Tensor = self.words(ids.masked_fill(ids >= self.words.num_embeddings, UNK))
-        return embedded
+        self.speakers = speaker_embedding(settings.embedding) if with_speakers else None
 
     def encode(self, batch: Batch) -> tuple[Memory, State]:
         """Equations 5.1 to 5.5. The state starts both decoders."""
-        inputs = self.embed(batch.source)
-        if self.speakers is not None:
-            inputs = inputs + self.speakers(batch.speakers)
         source_mask, bank_mask = batch.source != PAD, batch.bank[..., 0] != PAD
-        states, last = self.encoder(inputs, source_mask)
+        states, last = self.encoder(self.embed_input(batch), source_mask)
         phrases, _ = self.reader(self.words(batch.bank).sum(2), bank_mask)
         return Memory(batch.source, states.contiguous(), source_mask, phrases, bank_mask), last
 
-    def forward(self, batch: Batch) -> Losses:
+    def forward(self, batch: Batch) -> PlanLosses:
         """Teacher forcing: one call of each LSTM for the whole batch."""
         memory, start = self.encode(batch)
         exact = self.words.weight.dtype  # losses are never taken in autocast's lower precision
@@ -95,7 +76,7 @@ class Planner(nn.Module):
         styles = batch.styles.gather(1, batch.sentence_of)
         prediction, _ = self.realiser(memory, self.embed(previous), plan_states, styles, start)
         word_total, words = self.realiser.loss(prediction, batch)
-        return Losses(
+        return PlanLosses(
             word_total,
             words.sum(1),
             (selection * decided).sum((1, 2)),
@@ -103,14 +84,70 @@ class Planner(nn.Module):
             selection_logits,
         )
 
+    def outline(
+        self, batch: Batch, settings: SearchSettings, oracle: bool
+    ) -> tuple[list[Outline], "Realising"]:
+        memory, start = self.encode(batch)
+        if oracle:
+            plan = self.content.follow(memory, start, batch)
+        else:
+            plan = self.content.plan(memory, start, settings)
+        outlines = [
+            Outline(
+                styles=plan.styles[row, :count].tolist(),
+                selected=[s.nonzero().flatten().tolist() for s in plan.selections[row, :count]],
+            )
+            for row, count in enumerate(plan.sentences.tolist())
+        ]
+        return outlines, Realising(self, memory, plan, tuple(s.transpose(0, 1) for s in start))
 
-def new_planner(settings: ModelSettings, table: VocabularyTable, with_speakers: bool) -> Planner:
-    """Given vectors set the embedding's width and freeze it; other words keep a random vector."""
-    if table.vectors:
-        settings = replace(settings, embedding=len(next(iter(table.vectors.values()))))
-    planner = Planner(settings, len(table.vocabulary), with_speakers)
-    planner.realiser.project.bias.data.copy_(table.unigram)  # saves learning word frequencies
-    if table.vectors:
-        planner.words.weight.data[list(table.vectors)] = torch.stack(list(table.vectors.values()))
-        planner.words.requires_grad_(False)
-    return planner
+    def loss_weights(self, train: TrainSettings) -> dict[str, float]:
+        return {"word": 1.0, "selection": train.selection_weight, "style": train.style_weight}
+
+    def optimiser(self, trained: Iterable[Tensor], train: TrainSettings) -> torch.optim.Optimizer:
+        """As in the thesis's 6.2."""
+        return torch.optim.Adagrad(
+            trained,
+            lr=train.learning_rate,
+            initial_accumulator_value=train.initial_accumulator,
+            fused=self.device.type == "cpu" or None,
+        )
+
+    def start_at(self, unigram: Tensor) -> None:
+        self.realiser.project.bias.data.copy_(unigram)
+
+
+@dataclass(frozen=True)
+class Realising:
+    """The realiser, ready to write each sentence of a plan."""
+
+    planner: Planner
+    memory: Memory
+    plan: Plan
+    start: States  # hidden and cell, each [B, layers, H]
+    open_ended: bool = False
+
+    @property
+    def sentences(self) -> Tensor:
+        return self.plan.sentences
+
+    def step(self, previous: Tensor, sentence: Tensor, state: States) -> tuple[Tensor, States]:
+        plan, realiser = self.plan, self.planner.realiser
+        rows = torch.arange(len(sentence), device=sentence.device).unsqueeze(1)
+        planned = rows, sentence.clamp_max(plan.styles.size(1) - 1)
+        prediction, state = realiser(
+            self.memory,
+            self.planner.embed(previous),
+            plan.states[planned],
+            plan.styles[planned],
+            tuple(part.flatten(0, 1).transpose(0, 1).contiguous() for part in state),
+        )
+        state = tuple(part.transpose(0, 1).unflatten(0, previous.shape) for part in state)
+        return realiser.probabilities(prediction, self.memory.source), state
+
+    def select(self, rows: Tensor) -> "Realising":
+        memory, plan = self.memory.select(rows), self.plan.select(rows)
+        return replace(self, memory=memory, plan=plan, start=tuple(s[rows] for s in self.start))
+
+
+NETWORK = Planner

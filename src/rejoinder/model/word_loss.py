@@ -25,6 +25,15 @@ def write_logits(out: Tensor, hidden: Tensor, weight: Tensor, bias: Tensor) -> T
     return out
 
 
+def likeliest(probabilities: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """As topk, but many times faster: the likeliest words are in the groups with the likeliest."""
+    grouped = probabilities.unflatten(2, (-1, GROUP))
+    groups = grouped.amax(3).topk(min(count, grouped.size(2))).indices
+    words = (GROUP * groups.unsqueeze(3) + torch.arange(GROUP, device=groups.device)).flatten(2)
+    best, places = probabilities.gather(2, words).topk(min(count, words.size(2)))
+    return best, words.gather(2, places)
+
+
 def word_loss(
     hidden: Tensor, project: nn.Linear, words: Tensor, log_generate: Tensor, log_copy: Tensor
 ) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,146 @@
+"""Batched beam search, over any network's next-word probabilities."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from rejoinder.config.settings import SearchSettings
+from rejoinder.model.hybrid import Hybrid
+from rejoinder.model.word_loss import likeliest
+from rejoinder.text.tokens import BOS, END, EOS, PAD, SPECIAL_TOKENS
+
+States = tuple[Tensor, ...]
+
+_STOPS = [EOS, END]
+
+
+class Writer(Protocol):
+    """A decoder, with all that it reads of B examples."""
+
+    @property
+    def start(self) -> States:
+        """Each [B, ...]."""
+
+    @property
+    def sentences(self) -> Tensor:
+        """[B] how many to write, each ending in EOS."""
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether `sentences` is only a limit. The last sentence then ends in END."""
+
+    def step(self, previous: Tensor, sentence: Tensor, state: States, /) -> tuple[Tensor, States]:
+        """For K hypotheses [B, K] with states [B, K, ...]: [B, K, V], as wide as `logit_rows`."""
+
+    def select(self, rows: Tensor) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    score: float  # mean log-probability, each sentence's end included
+    tokens: list[int]
+
+
+@dataclass(frozen=True)
+class _Beams:
+    """K hypotheses for each example that is still being decoded."""
+
+    scores: Tensor  # [B, K] summed log-probability; -inf marks an empty place
+    tokens: Tensor  # [B, K, t + 1] from BOS on
+    words: Tensor  # [B, K, t + 2] the same without BOS or stops, after two or more PADs
+    sentence: Tensor  # [B, K] which one is being written
+    written: Tensor  # [B, K] how many words it has
+    state: States
+
+    def select(self, rows: Tensor) -> "_Beams":
+        tensors = {name: tensor[rows] for name, tensor in vars(self).items() if name != "state"}
+        return _Beams(**tensors, state=tuple(part[rows] for part in self.state))
+
+
+def beam_search(
+    writer: Writer, settings: SearchSettings, hybrid: Hybrid | None = None
+) -> list[Hypothesis]:
+    """A hypothesis ends with its last sentence, and an example once `beam` have ended."""
+    beams = _first_beams(writer.start, settings.beam)
+    active = torch.arange(len(beams.scores), device=beams.scores.device)
+    ended: list[list[tuple[float, list[int]]]] = [[] for _ in active]
+    while len(active):
+        beams = _step(writer, beams, settings, hybrid)
+        complete = (beams.sentence >= writer.sentences[:, None]) | (beams.tokens[..., -1] == END)
+        for row, place in (complete & beams.scores.isfinite()).nonzero().tolist():
+            tokens = beams.tokens[row, place, 1:].tolist()
+            ended[active[row]].append((beams.scores[row, place].item() / len(tokens), tokens))
+        beams.scores.masked_fill_(complete, -torch.inf)
+        wanting = active.new_tensor([len(ended[i]) < settings.beam for i in active.tolist()])
+        going = wanting.bool() & beams.scores.isfinite().any(1)
+        if not going.all():
+            active, beams, writer = active[going], beams.select(going), writer.select(going)
+            hybrid = hybrid and hybrid.select(going)
+    return [Hypothesis(*max(found)) for found in ended]
+
+
+def parted(tokens: list[int]) -> list[list[int]]:
+    """The words before each EOS or END."""
+    ends = [at for at, token in enumerate(tokens) if token in _STOPS]
+    return [tokens[start + 1 : end] for start, end in zip([-1, *ends], ends, strict=False)]
+
+
+def _first_beams(start: States, width: int) -> _Beams:
+    state = tuple(part.unsqueeze(1).repeat_interleave(width, 1) for part in start)
+    scores = state[0].new_full(state[0].shape[:2], -torch.inf)
+    scores[:, 0] = 0
+    zeros = torch.zeros_like(scores, dtype=torch.long)
+    tokens, words = zeros.new_full((*zeros.shape, 1), BOS), zeros.new_full((*zeros.shape, 2), PAD)
+    return _Beams(scores, tokens, words, zeros, zeros, state)
+
+
+def _step(writer: Writer, beams: _Beams, settings: SearchSettings, hybrid: Hybrid | None) -> _Beams:
+    """Extend each hypothesis by a token, and keep each example's best."""
+    size, width = beams.scores.shape
+    probabilities, state = writer.step(beams.tokens[..., -1], beams.sentence, beams.state)
+    _forbid(probabilities, beams, writer, settings)
+
+    # Logs only of each hypothesis's best, since no other word can be among the example's best.
+    best, candidates = hybrid.expand(probabilities) if hybrid else likeliest(probabilities, width)
+    scores = beams.scores.unsqueeze(2) + best.log()
+    if hybrid and hybrid.reranks(beams.tokens):
+        chosen = hybrid.by_coverage(beams.tokens, candidates, scores)[:, :width]
+    else:
+        chosen = scores.flatten(1).topk(width, 1).indices
+    token = candidates.flatten(1).gather(1, chosen)
+    origin = torch.arange(size, device=chosen.device).unsqueeze(1), chosen // best.size(2)
+    stops, words = (token == EOS) | (token == END), beams.words[origin]
+    return _Beams(
+        scores=scores.flatten(1).gather(1, chosen),
+        tokens=torch.cat([beams.tokens[origin], token.unsqueeze(2)], 2),
+        words=torch.where(
+            stops.unsqueeze(2),
+            F.pad(words, (1, 0), value=PAD),
+            torch.cat([words, token.unsqueeze(2)], 2),
+        ),
+        sentence=beams.sentence[origin] + stops,
+        written=(beams.written[origin] + 1).masked_fill(stops, 0),
+        state=tuple(part[origin] for part in state),
+    )
+
+
+def _forbid(probabilities: Tensor, beams: _Beams, writer: Writer, settings: SearchSettings) -> None:
+    """Zero what may not come next, in place. A hypothesis is always left some way on."""
+    stops = probabilities[..., _STOPS].clamp_min(torch.finfo(probabilities.dtype).tiny)
+    probabilities[..., : len(SPECIAL_TOKENS)] = 0
+    if settings.block_trigrams:
+        words = beams.words
+        repeats = (words[..., :-2] == words[..., -2:-1]) & (words[..., 1:-1] == words[..., -1:])
+        probabilities.scatter_(2, words[..., 2:].masked_fill(~repeats, PAD), 0)
+    probabilities[(beams.written >= settings.max_sentence_tokens).nonzero(as_tuple=True)] = 0
+    # A sentence needs a word, unless none is left to say.
+    starting = beams.written == 0
+    stops[starting] *= probabilities[starting].amax(1, keepdim=True) == 0
+    if writer.open_ended:
+        stops[..., _STOPS.index(EOS)] *= beams.sentence + 1 < writer.sentences[:, None]
+    else:
+        stops[..., _STOPS.index(END)] = 0
+    probabilities[..., _STOPS] = stops
