@@ -63,3 +63,26 @@ def test_long_targets_lose_whole_sentences_first():
     ]:
         example, text = encode(**limits)
         assert text(example.target) == expected
+
+
+def test_the_2018_inputs_are_the_post_alone_or_with_its_likest_sentences():
+    example, text = encode("none")
+    assert text(example.source) == "a b zebra c"
+    passages = [{"passage_id": "1", "tokens": "yak ox . zebra ox . zebra ."}]
+    encoding = Encoding(VOCABULARY, SIZES, "passages", "none", evidence_sentences=5)
+    (example,) = encoding([ROW | {"passages": passages}])
+    read = " ".join(encoding.words(example, example.source))
+    assert read == "a b zebra c <sep> zebra . <sep> zebra ox ."
+
+
+def test_keyphrases_come_once_each_in_order_of_use_up_to_the_limit():
+    bank = [{"passage_id": "1", "tokens": tokens} for tokens in ("a b", "c yak", "d e", "f g")]
+
+    def keyphrases(*selections):
+        sentences = [{"tokens": "a", "style": "claim", "selected": s} for s in selections]
+        encoding = Encoding(VOCABULARY, SIZES, "none", "none", max_keyphrases=3)
+        (example,) = encoding([ROW | {"bank": bank, "sentences": sentences}])
+        return " ".join(encoding.words(example, example.keyphrases))
+
+    assert keyphrases([2], [1, 2], [0, 3]) == "d e <eos> c <unk> <eos> a b <end>"
+    assert keyphrases([]) == "<end>"

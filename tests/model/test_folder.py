@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import safetensors.torch
 import torch
@@ -48,4 +50,20 @@ def test_a_later_format_is_refused(model, tmp_path):
     path = tmp_path / "model.json"
     path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 99'))
     with pytest.raises(UserError, match="format version 99"):
+        load_model(tmp_path, CPU)
+
+
+def test_a_folder_from_before_networks_had_options_loads(model, tmp_path):
+    path = tmp_path / "model.json"
+    described = json.loads(path.read_text())
+    del described["options"]
+    path.write_text(json.dumps(described))
+    assert load_model(tmp_path, CPU).encoding == model.encoding
+
+
+@pytest.mark.parametrize("kind", ["transformer", "batch", "../planner"])
+def test_an_unknown_kind_is_named(model, tmp_path, kind):
+    path = tmp_path / "model.json"
+    path.write_text(path.read_text().replace('"planner"', f'"{kind}"'))
+    with pytest.raises(UserError, match=f"no network of the kind '{kind}'"):
         load_model(tmp_path, CPU)

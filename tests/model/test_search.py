@@ -142,3 +142,15 @@ def test_the_likeliest_words_are_those_of_topk(count):
     probabilities = torch.rand(3, 2, 20 * GROUP, dtype=torch.float64)
     probabilities[0, 0, :GROUP] += 1  # all of them in one group
     assert_close(likeliest(probabilities, count), tuple(probabilities.topk(count)))
+
+
+def test_an_oracle_writes_the_sentences_of_the_targets_own_plan():
+    planner, examples = talkative_planner(0), random_examples(6)
+    decoded = search(planner, collate(examples), SEARCH, oracle=True)
+    for found, example in zip(decoded, examples, strict=True):
+        assert found.selected == [sentence.selected for sentence in example.sentences]
+        assert found.styles == [sentence.style for sentence in example.sentences]
+        written = zip(example.sentences, found.sentences, strict=True)
+        forced = replace(example, sentences=[replace(s, words=[*w, EOS]) for s, w in written])
+        loss = planner(collate([forced])).words.item()
+        assert loss == pytest.approx(-found.score * len(tokens_of(found)))

@@ -32,11 +32,11 @@ def by_example(losses):
     return torch.stack([losses.words, *([losses.keyphrases] if len(losses.totals) > 1 else [])], 1)
 
 
-def allowed(sentences, length, tokens, word):
-    written = [*reversed(tokens), EOS].index(EOS)
-    if word in (EOS, END):
-        return written > 0 and (word == END or tokens.count(EOS) + 1 < sentences)
+def allowed(sentences, length, shortest, tokens, word):
+    written, last = [*reversed(tokens), EOS].index(EOS), tokens.count(EOS) + 1 == sentences
     words = [token for token in tokens if token != EOS]
+    if word in (EOS, END):
+        return written > 0 and (last or len(words) >= shortest if word == END else not last)
     repeats = (*words[-2:], word) in zip(words, words[1:], words[2:], strict=False)
     return word >= len(SPECIAL_TOKENS) and written < length and not repeats
 
@@ -87,11 +87,13 @@ def test_beam_1_equals_greedy_and_a_wider_one_a_list_of_hypotheses(system, beam,
     for found, example in zip(decoded, examples, strict=True):
         plain, phrases = Equations2018(network, system, example), []
         if system.kind != "seq2seq":
-            rule = partial(allowed, SIZES.max_keyphrases, SIZES.max_keyphrase_tokens)
+            rule = partial(allowed, SIZES.max_keyphrases, SIZES.max_keyphrase_tokens, 1)
             _, phrases = way(plain.phrase_step, START, plain.start, rule)
             assert joined(found.keyphrases) == phrases
         _, step, start = plain.after(phrases)
-        rule = partial(allowed, SIZES.max_sentences, SEARCH.max_sentence_tokens)
+        rule = partial(
+            allowed, SIZES.max_sentences, SEARCH.max_sentence_tokens, SIZES.min_reply_tokens
+        )
         assert joined(found.sentences) == way(step, BOS, start, rule)[1]
 
 
@@ -119,7 +121,8 @@ def test_the_model_memorises_20_examples_keyphrases_and_words(system):
     ][:20]
     assert len(examples) == 20
     torch.manual_seed(0)
-    network = fresh_network(system, embedding=24, encoder=24, decoder=48, attention=8, layers=1)
+    sizes = {"embedding": 24, "encoder": 24, "decoder": 48, "layers": 1, "min_reply_tokens": 0}
+    network = fresh_network(system, **sizes)
     batch, optimiser = collate(examples), torch.optim.Adam(network.parameters(), 0.02)
     for _ in range(300):
         optimiser.zero_grad()

@@ -27,6 +27,7 @@ SIZES = replace(
     dropout=0.0,
     max_sentences=3,
     max_keyphrases=4,
+    min_reply_tokens=4,
     max_keyphrase_tokens=4,
 )
 

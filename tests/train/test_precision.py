@@ -4,12 +4,14 @@ import pytest
 import torch
 from torch.nn.utils import parameters_to_vector
 
+from rejoinder.config.systems import load_system
 from rejoinder.devices.team import Team
 from rejoinder.model.batch import collate
 from rejoinder.train import precision
 from rejoinder.train.batches import Part
 from rejoinder.train.engines import SUMS, Engine
 from rejoinder.train.precision import LossScale
+from support.networks import phrased_examples, random_network
 from support.planners import random_examples, random_planner
 
 STEP = [Part.of(collate(random_examples(6)), 1.0)]
@@ -47,3 +49,18 @@ def test_the_scale_doubles_after_a_run_of_good_steps(monkeypatch):
         scale.update(overflowed)
         values.append(scale.value)
     assert values == [8, 4, 4, 8, 8, 16]
+
+
+@pytest.mark.parametrize("name", ["bf16", "fp16"])
+def test_the_loss_of_a_2018_system_tracks_that_of_fp32(name, settings):
+    def losses(precision):
+        network = random_network(load_system("dec-shared-kp"), dtype=torch.float32)
+        lowered = replace(settings, train=replace(settings.train, precision=precision))
+        engine = Engine(network, lowered, Team(torch.device("cpu")))
+        step = [Part.of(collate(phrased_examples(6)), 1.0)]
+        return [engine.step(step)[SUMS.index("loss")].item() for _ in range(5)]
+
+    exact, lower = losses("fp32"), losses(name)
+    assert lower != exact
+    assert lower == pytest.approx(exact, rel=0.02)
+    assert lower[0] - lower[-1] == pytest.approx(exact[0] - exact[-1], rel=0.2)

@@ -175,6 +175,7 @@ class Seq2seqSettings(NetworkSettings):
     evidence_sentences: Count
     max_keyphrases: Size
     max_keyphrase_tokens: Size
+    min_reply_tokens: Count
     keyphrase_weight: Share
     learning_rate: Weight
 

@@ -8,6 +8,7 @@ and the values' is one product after the last step.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -56,14 +57,23 @@ class _Tape:
     values: Tensor
     score: Tensor
     padding: Tensor
-    d_features: Tensor | None = None  # the keys' gradient, but for a factor of v
     d_score: list[Tensor] = field(default_factory=list)  # v's, from each step
     weights: list[Tensor] = field(default_factory=list)
     d_contexts: list[Tensor] = field(default_factory=list)
 
+    @cached_property
+    def d_features(self) -> Tensor:
+        """The keys' gradient, but for a factor of v."""
+        return torch.zeros_like(self.keys)
+
+    @cached_property
+    def _scratch(self) -> Tensor:
+        return self.keys.new_empty(0)
+
     def features(self, queries: Tensor) -> Tensor:
-        """[N, K, L, A]"""
-        return (self.keys[: len(queries), None] + queries.unsqueeze(2)).tanh_()
+        """[N, K, L, A], valid until the next call. Fresh memory would cost as much as the tanh."""
+        keys, out = self.keys[: len(queries), None], self._scratch.resize_(0)
+        return torch.add(keys, queries.unsqueeze(2), out=out).tanh_()
 
 
 class _Attend(torch.autograd.Function):
@@ -85,8 +95,6 @@ class _Attend(torch.autograd.Function):
         features = tape.features(queries)
         tape.d_score.append(d_scores.flatten() @ features.flatten(0, 2))
         slopes = torch.ops.aten.tanh_backward(d_scores.unsqueeze(3), features, grad_input=features)
-        if tape.d_features is None:
-            tape.d_features = torch.zeros_like(tape.keys)
         for slope in slopes.unbind(1):
             tape.d_features[rows].add_(slope)
         to_every_row = (0, 0, 0, 0, 0, len(tape.keys) - len(queries))

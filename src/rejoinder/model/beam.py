@@ -29,8 +29,8 @@ class Writer(Protocol):
         """[B] how many to write, each ending in EOS."""
 
     @property
-    def open_ended(self) -> bool:
-        """Whether `sentences` is only a limit. The last sentence then ends in END."""
+    def may_end_after(self) -> int | None:
+        """So many words. If given, `sentences` is only a limit, and the last one ends in END."""
 
     def step(self, previous: Tensor, sentence: Tensor, state: States, /) -> tuple[Tensor, States]:
         """For K hypotheses [B, K] with states [B, K, ...]: [B, K, V], as wide as `logit_rows`."""
@@ -139,8 +139,11 @@ def _forbid(probabilities: Tensor, beams: _Beams, writer: Writer, settings: Sear
     # A sentence needs a word, unless none is left to say.
     starting = beams.written == 0
     stops[starting] *= probabilities[starting].amax(1, keepdim=True) == 0
-    if writer.open_ended:
-        stops[..., _STOPS.index(EOS)] *= beams.sentence + 1 < writer.sentences[:, None]
-    else:
+    if writer.may_end_after is None:
         stops[..., _STOPS.index(END)] = 0
+    else:
+        last = beams.sentence + 1 >= writer.sentences[:, None]
+        said = beams.tokens.size(2) - 1 - beams.sentence
+        stops[..., _STOPS.index(EOS)] *= ~last
+        stops[..., _STOPS.index(END)] *= last | (said >= writer.may_end_after)
     probabilities[..., _STOPS] = stops

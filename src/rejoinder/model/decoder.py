@@ -106,8 +106,8 @@ class Decoding:
     readings: Sequence[Reading]
     start: States
     sentences: Tensor  # [B] at most
-    first: int  # the token that it reads before any word
-    open_ended: bool = True
+    may_end_after: int  # words
+    first: int = BOS  # the token that it reads before any word
 
     def force(self, tokens: Tensor) -> Unrolled:
         previous = torch.cat([torch.full_like(tokens[:, :1], self.first), tokens[:, :-1]], 1)

@@ -80,7 +80,7 @@ class KeyphraseNetwork(Seq2seq):
     def _phrasing(self, encoded: Encoded) -> Decoding:
         decoding = self.decoding(self.keyphrase_decoder, encoded)
         limit = torch.full_like(decoding.sentences, self.settings.max_keyphrases)
-        return replace(decoding, sentences=limit, first=START)
+        return replace(decoding, sentences=limit, may_end_after=1, first=START)
 
     def _arguing(self, encoded: Encoded, keyphrases: Unrolled, tokens: Tensor) -> Decoding:
         decoding = self.decoding(self.decoder, encoded)

@@ -125,7 +125,7 @@ class Realising:
     memory: Memory
     plan: Plan
     start: States  # hidden and cell, each [B, layers, H]
-    open_ended: bool = False
+    may_end_after: None = None
 
     @property
     def sentences(self) -> Tensor:

@@ -16,7 +16,7 @@ from rejoinder.model.encoder import BiLSTM
 from rejoinder.model.encoding import Encoding
 from rejoinder.model.network import Losses, Network, Outline, speaker_embedding
 from rejoinder.model.vocabulary import Vocabulary
-from rejoinder.text.tokens import BOS, END, PAD
+from rejoinder.text.tokens import END, PAD
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class Seq2seq(Network):
     def decoding(self, decoder: Decoder, encoded: Encoded) -> Decoding:
         reading = decoder.attention.over(encoded.states, encoded.mask)
         limit = torch.full((len(encoded.mask),), self.settings.max_sentences, device=self.device)
-        return Decoding(decoder, self.embed, [reading], encoded.start, limit, BOS)
+        shortest = self.settings.min_reply_tokens
+        return Decoding(decoder, self.embed, [reading], encoded.start, limit, shortest)
 
     def word_losses(self, decoding: Decoding, batch: Batch) -> tuple[Tensor, Tensor]:
         real = batch.target != PAD

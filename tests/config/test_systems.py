@@ -1,0 +1,18 @@
+from rejoinder.config.files import shipped
+from rejoinder.config.systems import load_system
+
+
+def test_fields_that_a_system_does_not_set_leave_its_fingerprint_as_released():
+    assert load_system("multi").identity == {
+        "system.name": "multi",
+        "system.kind": "planner",
+        "system.context": "history",
+        "system.speakers": "none",
+        "system.weights": "",
+        "system.reply": "",
+    }
+    assert load_system("no-history").identity["system.history"] == "removed"
+
+
+def test_only_the_oracle_is_marked_as_one():
+    assert [name for name in shipped("systems") if load_system(name).oracle] == ["oracle-plan"]
