@@ -75,6 +75,7 @@ def _chosen(system: System, settings: Settings, pretrained: Result | None) -> di
     if system.options:
         chosen["system.options"] = system.options
     if pretrained:
+        chosen["system.start_from"] = system.start_from
         chosen["pretraining.model"] = pretrained.fingerprint
     return chosen
 
