@@ -113,7 +113,7 @@ def log_results(
     tracker: Tracker, root: Root, system: System, outputs: Result, report: Mapping[str, Any]
 ) -> None:
     """Add a system's scores and sample outputs to its run, and any curves that the run lacks."""
-    model = root.source(outputs, f"models/{system.model}") if system.kind == "planner" else None
+    model = root.source(outputs, f"models/{system.model}") if system.trained else None
     made_from = (model or outputs).fingerprint
     run = TrackedRun(tracker, system, made_from, report["data_fingerprint"], outputs.settings)
     run.log_curves(read_metrics(model.path) if model else [])

@@ -131,14 +131,14 @@ def submit(
 
 @app.command()
 def train(
-    system: Annotated[str, Argument(help="single, multi or multi-speaker.")],
+    system: Annotated[str, Argument(help="Such as multi, seq2seq or dec-shared-kp.")],
     root: RootFolder = DEFAULT_ROOT,
     preset: Preset = None,
     config: Config = None,
     assignments: Assignments = None,
     devices: Devices = None,
 ) -> None:
-    """Train one planner on the prepared examples, and print its model's folder."""
+    """Train one system on the prepared examples, and print its model's folder."""
     from rejoinder.cli import workflow
     from rejoinder.cli.context import continuing
 

@@ -104,6 +104,7 @@ OUTPUTS = _table(
     text=_text,
     sentences=_records(text=_text, style=_text, phrases=pa.list_(_text)),
     passage_ids=pa.list_(_text),
+    keyphrases=pa.list_(_text),
 )
 SCORES = _table(sample_id=_text, thread_id=_text, bleu=pa.list_(pa.int64()))
 
