@@ -1,8 +1,11 @@
+import json
+
 import pytest
 import safetensors.torch
 import torch
 from torch.testing import assert_close
 
+from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
 from rejoinder.model.encoding import Encoding
 from rejoinder.model.folder import Model, load_model, save_model
@@ -18,18 +21,18 @@ def model(tmp_path):
     planner = random_planner(dtype=torch.float32)
     vocabulary = Vocabulary(tuple(f"wörd{number}" for number in range(WORDS)))
     model = Model(planner, Encoding(vocabulary, planner.settings, "history", "learned"))
-    save_model(tmp_path, model)
+    save_model(tmp_path, model, load_system("multi-speaker"))
     return model
 
 
 def test_a_saved_model_loads_whole(model, tmp_path):
     loaded = load_model(tmp_path, CPU)
     assert loaded.encoding == model.encoding
-    assert_close(loaded.planner.state_dict(), model.planner.state_dict(), rtol=0, atol=0)
+    assert_close(loaded.network.state_dict(), model.network.state_dict(), rtol=0, atol=0)
 
 
 def test_weights_pass_to_and_from_the_safetensors_package(model, tmp_path):
-    weights = model.planner.state_dict()
+    weights = model.network.state_dict()
     assert_close(safetensors.torch.load_file(tmp_path / "weights.safetensors"), dict(weights))
     safetensors.torch.save_file(weights, tmp_path / "theirs", metadata={"made": "elsewhere"})
     assert_close(load_weights(tmp_path / "theirs"), dict(weights))
@@ -47,4 +50,20 @@ def test_a_later_format_is_refused(model, tmp_path):
     path = tmp_path / "model.json"
     path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 99'))
     with pytest.raises(UserError, match="format version 99"):
+        load_model(tmp_path, CPU)
+
+
+def test_a_folder_from_before_networks_had_options_loads(model, tmp_path):
+    path = tmp_path / "model.json"
+    described = json.loads(path.read_text())
+    del described["options"]
+    path.write_text(json.dumps(described))
+    assert load_model(tmp_path, CPU).encoding == model.encoding
+
+
+@pytest.mark.parametrize("kind", ["transformer", "batch", "../planner"])
+def test_an_unknown_kind_is_named(model, tmp_path, kind):
+    path = tmp_path / "model.json"
+    path.write_text(path.read_text().replace('"planner"', f'"{kind}"'))
+    with pytest.raises(UserError, match=f"no network of the kind '{kind}'"):
         load_model(tmp_path, CPU)
