@@ -1,12 +1,15 @@
 """The 2018 systems and the checks of history, through the commands."""
 
+import json
 import shutil
 
 import pytest
 from torch.testing import assert_close
 
+from rejoinder.config.files import shipped
 from rejoinder.model.weights import load_weights
 from rejoinder.store.root import Root
+from rejoinder.study.design import load_study
 from rejoinder.train.metrics import read_metrics
 from support.commands import rejoinder, show
 
@@ -109,3 +112,18 @@ def test_a_run_first_trains_the_system_that_another_starts_from(root_copy):
     done = succeed("run", "--root", root_copy, systems, *SHORT)
     assert "seq2seq-evidence-pretrained" in done.out
     assert Root(root_copy).current("models/seq2seq")
+
+
+def test_all_compares_every_shipped_system_and_scores_relevance(root_copy):
+    done = succeed("run", "--all", "--root", root_copy, *SHORT, "--set=search.beam=1")
+    report = json.loads((root_copy / "report.json").read_text())
+    scores = {run["system"]: report["systems"][name] for name, run in report["runs"].items()}
+    assert sorted(scores) == shipped("systems")
+    assert all(0 < own["relevance"] < 1 for own in scores.values())
+    assert "relevance/hard" in Root(root_copy).current("scores/seq2seq").upstream
+    assert "oracle-plan (oracle)" in done.out
+    assert "With pre-training" in (root_copy / "report.html").read_text()
+
+    succeed("rate", "export", root_copy / "tasks.csv", "--root", root_copy)
+    rated = load_study(root_copy / "studies/default").outputs
+    assert scores.keys() - rated.keys() == {"generic", "oracle-plan"}

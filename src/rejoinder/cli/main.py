@@ -74,6 +74,9 @@ def run(
     config: Config = None,
     assignments: Assignments = None,
     devices: Devices = None,
+    everything: Annotated[
+        bool, Option("--all", help="Every system of both papers, and the relevance models.")
+    ] = False,
 ) -> None:
     """Prepare, train, generate and compare. With no inputs, use the demo data."""
     from rejoinder.cli import workflow
@@ -81,7 +84,7 @@ def run(
 
     inputs = Inputs(debates, news, abstracts, vectors)
     context = starting(root, preset, config, with_devices(assignments, devices), inputs)
-    workflow.run(context, inputs)
+    workflow.run(context, inputs, everything)
 
 
 @app.command()

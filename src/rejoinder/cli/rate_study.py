@@ -7,6 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from rejoinder.cli.workflow import up_to_date
 from rejoinder.config.files import shipped
 from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
@@ -66,16 +67,14 @@ def _draw(root: Root, named: Sequence[str], threads: int, seed: int) -> Study:
 
 
 def _outputs(root: Root, examples: Result, named: Sequence[str]) -> dict[str, Result]:
-    """A reply that is the same in every thread cannot be blind, so it is rated only on request."""
+    """Rated only on request: an oracle, and a fixed reply, which cannot be blind."""
+    systems = map(load_system, shipped("systems"))
     outputs = {}
-    for name in named or [n for n in shipped("systems") if load_system(n).kind != "generic"]:
-        result = root.current(f"outputs/{name}")
-        if result and not set(root.outdated_by(result)) - {*examples.upstream}:
+    for name in named or [s.name for s in systems if s.kind != "generic" and not s.oracle]:
+        if result := up_to_date(root, f"outputs/{name}", examples):
             outputs[name] = result
         elif named:
             raise UserError(f"{name} has no up-to-date replies. Run `rejoinder generate {name}`.")
-        elif result:
-            warn(f"{name} is left out: its data or its model changed after its replies were made.")
     if not outputs:
         raise UserError("No system has up-to-date replies to rate. Run `rejoinder generate` first.")
     return outputs

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from rejoinder.cli.context import Context
 from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
+from rejoinder.config.settings import Negatives
 from rejoinder.config.systems import System, load_system
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
@@ -17,6 +19,9 @@ from rejoinder.store.schemas import SPLITS
 from rejoinder.store.splits import split_size
 from rejoinder.store.tracker import Tracker
 
+if TYPE_CHECKING:
+    from rejoinder.evaluate.scoring import Judge
+
 DEMO_NOTICE = (
     "This is the demo data: a few model-written debates and articles. "
     "A model trained on it shows the mechanics only."
@@ -25,16 +30,26 @@ NO_HISTORY_NOTICE = (
     "These are released examples, which have no history: systems that would read it see the post "
     "and the bank alone."
 )
+# Best first: a model of easy negatives rewards a reply that says nothing.
+JUDGING_NEGATIVES: tuple[Negatives, ...] = ("hard", "easy")
 
 
-def run(context: Context, inputs: Inputs) -> None:
-    systems = [load_system(name) for name in dict.fromkeys(context.settings.run.systems)]
-    examples = context.root.source(prepare(context, inputs, "vocabulary"), "examples")
+def run(context: Context, inputs: Inputs, everything: bool = False) -> None:
+    """`everything` adds the other shipped systems, and the relevance models."""
+    names = [*context.settings.run.systems, *(shipped("systems") if everything else ())]
+    systems = [load_system(name) for name in dict.fromkeys(names)]
+    vocabulary = prepare(context, inputs, "vocabulary")
+    examples = context.root.source(vocabulary, "examples")
     models = [system.model for system in systems if system.trained]
     if not context.settings.pretraining.root:
         models = [*filter(None, (load_system(name).start_from for name in models)), *models]
     for split in SPLITS if models else ["test"]:
         split_size(examples, split)
+    if everything:
+        from rejoinder.train.relevance import train_relevance
+
+        for negatives in JUDGING_NEGATIVES:
+            train_relevance(context.root, vocabulary, negatives, context.settings)
     for name in dict.fromkeys(models):
         train(context, name)
     generate(context, [system.name for system in systems])
@@ -72,7 +87,7 @@ def generate(context: Context, names: Sequence[str]) -> list[Result]:
     examples = _prepared(context, "examples")
     sources = {}
     for system in systems:
-        trained = _made_from(context, f"models/{system.model}", examples)
+        trained = up_to_date(context.root, f"models/{system.model}", examples)
         untrained = f"{system.name} has no up-to-date model: `rejoinder train {system.model}`"
         if not system.trained:
             sources[system] = examples
@@ -94,7 +109,7 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     outputs = {
         name: result
         for name in names or dict.fromkeys([*context.settings.run.systems, *shipped("systems")])
-        if (result := _made_from(context, f"outputs/{name}", examples))
+        if (result := up_to_date(root, f"outputs/{name}", examples))
     }
     if not outputs:
         raise UserError("No system has up-to-date replies. Run `rejoinder generate` first.")
@@ -105,7 +120,8 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     from rejoinder.evaluate.scoring import score_system
     from rejoinder.train.tracking import log_results
 
-    scores = {name: score_system(root, name, result) for name, result in outputs.items()}
+    judges = _judges(root, examples)
+    scores = {name: score_system(root, name, result, judges) for name, result in outputs.items()}
     notice = DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
     cards = scorecards(root, scores, notice)
     report = compare(cards, context.settings.run.baseline, context.settings.run.shuffles)
@@ -133,12 +149,23 @@ def _pretrained(context: Context, system: System, vocabulary: Result) -> Result:
     return result
 
 
-def _made_from(context: Context, stage: str, examples: Result) -> Result | None:
+def _judges(root: Root, examples: Result) -> dict[str, "Judge"]:
+    for negatives in JUDGING_NEGATIVES:
+        if model := up_to_date(root, f"relevance/{negatives}", examples):
+            from rejoinder.evaluate.relevance import relevance_scores
+            from rejoinder.evaluate.scoring import Judge
+
+            say(f"Relevance is scored by {model.stage}.")
+            return {"relevance": Judge(model, relevance_scores)}
+    return {}
+
+
+def up_to_date(root: Root, stage: str, examples: Result) -> Result | None:
     """The stage's result, unless the examples, vocabulary or model behind it have been replaced."""
-    result = context.root.current(stage)
+    result = root.current(stage)
     if not result:
         return None
-    replaced = set(context.root.outdated_by(result)) - {*examples.upstream}
+    replaced = set(root.outdated_by(result)) - {*examples.upstream}
     if replaced:
         warn(f"{stage} is left out: {', '.join(sorted(replaced))} changed after it was made.")
     return None if replaced else result

@@ -106,11 +106,11 @@ def _shown_samples(root: Root, examples: Result) -> list[Row]:
     for row in sorted(first, key=lambda row: (not row["bank"], not row["depth"])):
         by_thread.setdefault(row["thread_id"], row["sample_id"])
     ids = list(by_thread.values())[:SHOWN_EXAMPLES]
-    return sorted(_samples(root, examples, ids), key=lambda row: ids.index(row["sample_id"]))
+    return sorted(sample_texts(root, examples, ids), key=lambda row: ids.index(row["sample_id"]))
 
 
-def _samples(root: Root, examples: Result, ids: Iterable[str]) -> Iterator[Row]:
-    """Their clean text. Released examples have only tokens, with the title inside the post."""
+def sample_texts(root: Root, examples: Result, ids: Iterable[str]) -> Iterator[Row]:
+    """Test samples as clean text. Released ones have only tokens, with the title in the post."""
     if "samples" in examples.upstream:
         columns = ["sample_id", "title", "post", "history", "target"]
         yield from rows_with(root.source(examples, "samples").data, "sample_id", ids, columns)

@@ -1,9 +1,10 @@
 """Drawing a study from the test split and the systems' replies."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from rejoinder.evaluate.replies import readable_sentences, target_tokens
+from rejoinder.evaluate.corpus import sample_texts
+from rejoinder.evaluate.replies import readable_sentences
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import AUTHOR, Row
@@ -18,7 +19,7 @@ def draw_study(
 ) -> Study:
     """`outputs` are by system, and all made from `examples`."""
     ids = _drawn_samples(examples, threads, seed)
-    samples = {sample["sample_id"]: sample for sample in _samples(root, examples, ids)}
+    samples = {sample["sample_id"]: sample for sample in sample_texts(root, examples, ids)}
     replies = {name: {HUMAN: sample["target"]} for name, sample in samples.items()}
     for system, result in outputs.items():
         for reply in rows_with(result.data, "sample_id", ids, ["sample_id", "text"]):
@@ -60,13 +61,3 @@ def _drawn_samples(examples: Result, threads: int, seed: int) -> list[str]:
         return fingerprint(seed, name)
 
     return [min(by_thread[thread], key=lot) for thread in sorted(by_thread, key=lot)[:threads]]
-
-
-def _samples(root: Root, examples: Result, ids: list[str]) -> Iterator[Row]:
-    """Released examples have only tokens, with the title inside the post."""
-    if "samples" in examples.upstream:
-        yield from rows_with(root.source(examples, "samples").data, "sample_id", ids)
-        return
-    for row in rows_with(split_folder(examples, "test"), "sample_id", ids):
-        title, *post = readable_sentences(row["post"])
-        yield row | {"title": title, "post": " ".join(post), "target": target_tokens(row)}
