@@ -97,7 +97,8 @@ def test_the_latest_run_is_the_one_scored_last_and_others_go_by_id(scored, copy)
 def test_oracles_are_labelled_and_tested_on_the_same_samples(copy):
     stored_outputs(copy, "generic", target, {"system.oracle": True})
     assert "generic (oracle)" in evaluate(copy).out.partition("An example")[2]
-    assert compared(copy)[0]["oracle"]
+    planned = compared(copy)[0]
+    assert (planned["runs"]["generic (oracle)"]["oracle"], planned["oracle"]) == (True, False)
     stored_examples(copy, oracle=True)
     stored_outputs(copy, "multi", target)
     evaluate(copy)
@@ -105,6 +106,7 @@ def test_oracles_are_labelled_and_tested_on_the_same_samples(copy):
     assert list(report["systems"]) == ["generic (oracle)", "single", "multi", "multi (oracle)"]
     assert sorted(run.info.run_name for run in runs(copy.path)) == sorted(report["systems"])
     assert "bleu2_p" in report["systems"]["multi (oracle)"]
+    assert report["oracle"]
     for expected in ("inflates multi (oracle)", "given to generic (oracle)", "in retrieve.oracle"):
         assert expected in warned
 

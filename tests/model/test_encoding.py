@@ -8,6 +8,7 @@ from support.planners import SIZES
 VOCABULARY = Vocabulary((*SPECIAL_TOKENS, *"abcdefgh"))
 ROW = {
     "post": "a b zebra c",
+    "query_source": "post",
     "history": [{"speaker": 2, "tokens": "d e f"}, {"speaker": 1, "tokens": "g h"}],
     "passages": [{"passage_id": "1", "tokens": "h g"}, {"passage_id": "2", "tokens": "f e d"}],
     "bank": [{"passage_id": "1", "tokens": "h yak"}],
@@ -75,14 +76,29 @@ def test_the_2018_inputs_are_the_post_alone_or_with_its_likest_sentences():
     assert read == "a b zebra c <sep> zebra . <sep> zebra ox ."
 
 
+def test_evidence_is_ranked_by_the_text_that_found_it():
+    passages = [{"passage_id": "1", "tokens": "yak ox . ox gnu ."}]
+    row = ROW | {"post": "gnu", "passages": passages}
+    encoding = Encoding(VOCABULARY, SIZES, "passages", "none", evidence_sentences=5)
+    by_target = row | {"query_source": "target"}
+    for given, read in [
+        (row, "ox gnu ."),
+        (by_target, "yak ox ."),
+        (by_target | {"sentences": []}, "ox gnu ."),
+    ]:
+        assert [part["tokens"] for part in encoding.context_parts(given)] == [read]
+
+
 def test_keyphrases_come_once_each_in_order_of_use_up_to_the_limit():
     bank = [{"passage_id": "1", "tokens": tokens} for tokens in ("a b", "c yak", "d e", "f g")]
 
-    def keyphrases(*selections):
+    def keyphrases(*selections, evidence="a b c yak d e f g"):
         sentences = [{"tokens": "a", "style": "claim", "selected": s} for s in selections]
-        encoding = Encoding(VOCABULARY, SIZES, "none", "none", max_keyphrases=3)
-        (example,) = encoding([ROW | {"bank": bank, "sentences": sentences}])
+        encoding = Encoding(VOCABULARY, SIZES, "passages", "none", max_keyphrases=3)
+        passages = [{"passage_id": "1", "tokens": evidence}]
+        (example,) = encoding([ROW | {"bank": bank, "sentences": sentences, "passages": passages}])
         return " ".join(encoding.words(example, example.keyphrases))
 
     assert keyphrases([2], [1, 2], [0, 3]) == "d e <eos> c <unk> <eos> a b <end>"
     assert keyphrases([]) == "<end>"
+    assert keyphrases([2], [1, 2], [0, 3], evidence="f g d a b") == "a b <eos> f g <end>"

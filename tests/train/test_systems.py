@@ -80,8 +80,8 @@ def test_pretraining_starts_from_the_seq2seq_of_another_root(root, root_copy):
 def test_a_changed_history_changes_only_the_samples_that_had_one(root, tests, system):
     own, changed = texts("multi", root), texts(system, root)
     assert all(changed[key] == own[key] for key, row in tests.items() if not row["history"])
-    scores = [Root(root).current(f"outputs/{name}").details for name in ("multi", system)]
-    assert scores[0]["perplexity"] != scores[1]["perplexity"]
+    names = ("multi", "no-history", "swapped-history")
+    assert len({Root(root).current(f"outputs/{n}").details["perplexity"] for n in names}) == 3
 
 
 def test_without_history_a_thread_has_one_reply(root, tests):

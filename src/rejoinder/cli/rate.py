@@ -19,7 +19,7 @@ Systems = Annotated[
     Option(
         "--system",
         metavar="NAME",
-        help="For a new study; repeatable. By default, all that have replies, except generic.",
+        help="For a new study; repeatable. By default, all with replies but generic and oracles.",
     ),
 ]
 Threads = Annotated[

@@ -137,7 +137,9 @@ def _pretrained(context: Context, system: System, vocabulary: Result) -> Result:
     """The model that `system` starts from, in this root or in `pretraining.root`."""
     elsewhere = context.settings.pretraining.root
     root = Root(place("pretraining.root", elsewhere)) if elsewhere else context.root
-    result = root.current(f"models/{system.start_from}")
+    stage = f"models/{system.start_from}"
+    examples = context.root.source(vocabulary, "examples")
+    result = root.current(stage) if elsewhere else up_to_date(root, stage, examples)
     if not result:
         raise UserError(
             f"{system.name} starts from a trained {system.start_from}, and {root.path} has none. "

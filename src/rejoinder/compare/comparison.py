@@ -32,7 +32,7 @@ def compare(cards: Mapping[str, Scorecard], baseline: str | None, shuffles: int)
     labels = {key: card.name if key == card.system else key for key, card in cards.items()}
     return {
         "data_fingerprint": shown.data,
-        "oracle": any(is_oracle(card.settings) for card in cards.values()),
+        "oracle": any(card.settings.get("retrieve.oracle") for card in cards.values()),
         "baseline": baseline,
         "shuffles": shuffles,
         "systems": systems,

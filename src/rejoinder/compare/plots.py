@@ -143,7 +143,7 @@ def pretraining(report: Report) -> Figure | None:
     bars([*pairs], 0.2, color=_BLUE, label="With pre-training")
     for name in filter(None, dict.fromkeys(beside(runs[n], runs[n]["start_from"]) for n in pairs)):
         score = report["systems"][name]["meteor"]
-        axes.axvline(score, color=_RED, linestyle=":", label=label(report, name))
+        axes.axvline(score, color=_RED, linestyle=":", label=f"{label(report, name)}, same data")
     axes.set_yticks(range(len(pairs)), [label(report, name) for name in pairs.values()])
     axes.invert_yaxis()
     axes.set_xlabel("METEOR")

@@ -70,7 +70,9 @@ GROUPS = (
     ),
     Group(
         "Likelihood of the targets",
-        "Lower is better. A planner is given each target's true plan.",
+        "Lower is better, within a family. A planner is given each target's true plan, and pays "
+        "for a rare word that it can copy. A 2018 system is given any true keyphrases, and pays "
+        "only for an unknown word.",
         {"perplexity": "Perplexity", "unigram_perplexity": "Unigram model"},
     ),
     Group(

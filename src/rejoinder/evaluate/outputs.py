@@ -96,7 +96,8 @@ def _generate_trained(
 
 
 def _test_rows(examples: Result, columns: Iterable[str], label: str) -> Iterator[Row]:
-    rows = read_rows(split_folder(examples, "test"), ["sample_id", "query_source", *columns])
+    once = list(dict.fromkeys(["sample_id", "query_source", *columns]))
+    rows = read_rows(split_folder(examples, "test"), once)
     with bar(label, split_size(examples, "test")) as progress:
         for done, row in enumerate(rows):
             if row["query_source"] != "post" and not examples.settings["retrieve.oracle"]:

@@ -1,7 +1,7 @@
 """A row of the examples table, as the ids that a network reads and writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -53,7 +53,12 @@ class Encoding:
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in ("post", self.context, "bank", "sentences") if name != "none"]
+        context = [] if self.context == "none" else [self.context]
+        return ["post", *context, "bank", "sentences", *["query_source"] * self._reranks]
+
+    @property
+    def _reranks(self) -> bool:
+        return self.context == "passages" and self.evidence_sentences > 0
 
     def __call__(self, rows: Sequence[Row]) -> list[Example]:
         """Many rows at a time are far faster than one."""
@@ -85,21 +90,25 @@ class Encoding:
         extended = {word: len(self.vocabulary) + number for number, word in enumerate(unknown)}
         phrases = [ids[phrase["tokens"]] for phrase in row["bank"]]
         bank = [[START], [END], *(p if min(p) > 0 else [max(w, UNK) for w in p] for p in phrases)]
-        sentences, most = self._sentences(row, ids, extended), self.max_keyphrases
+        sentences, keyphrases = self._sentences(row, ids, extended), []
+        if self.max_keyphrases:
+            read = _slots_in(context, row["bank"])
+            kept = [replace(s, selected=[at for at in s.selected if at in read]) for s in sentences]
+            keyphrases = keyphrase_sequence(bank, kept, self.max_keyphrases)
         return Example(
             source=[word if word > 0 else extended[word] for word in source],
             speakers=speakers if self.speakers == "learned" else [SPECIAL_SPEAKER] * len(source),
             unknown=[rare[~word] for word in unknown],
             bank=bank,
             sentences=sentences,
-            keyphrases=keyphrase_sequence(bank, sentences, most) if most else [],
+            keyphrases=keyphrases,
         )
 
     def context_parts(self, row: Row) -> list[Row]:
         """Enough of the newest turns, or of the best passages, to fill their room."""
         offered = [] if self.context == "none" else row[self.context]
-        if self.context == "passages" and self.evidence_sentences:
-            offered = rerank(row["post"], offered, self.evidence_sentences)
+        if self._reranks:
+            offered = rerank(_query(row), offered, self.evidence_sentences)
         order = -1 if self.context == "history" else 1
         parts, room = [], self.limits.max_context_tokens
         for part in offered[::order]:
@@ -144,6 +153,18 @@ def keyphrase_sequence(bank: list[list[int]], sentences: list[Sentence], most: i
     slots = list(dict.fromkeys(slot for sentence in sentences for slot in sentence.selected))
     tokens = [word for slot in slots[:most] for word in (*bank[slot], EOS)]
     return [*tokens[:-1], END]
+
+
+def _query(row: Row) -> str:
+    """The text that found the row's passages, unless that is a target which is withheld."""
+    found_by = row["sentences"] if row["query_source"] == "target" else []
+    return " ".join(sentence["tokens"] for sentence in found_by) or row["post"]
+
+
+def _slots_in(context: list[Row], bank: list[Row]) -> set[int]:
+    """Those of the bank's phrases that the context holds."""
+    text = "".join(f" {part['tokens']} " for part in context)
+    return {at for at, p in enumerate(bank, FIRST_PHRASE) if f" {p['tokens']} " in text}
 
 
 def _listed_tokens(column: pa.ChunkedArray) -> NDArray[np.int64]:

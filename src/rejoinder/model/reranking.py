@@ -1,4 +1,4 @@
-"""The evidence of Hua and Wang (2018): the retrieved sentences that are most like the post."""
+"""The evidence of Hua and Wang (2018): the retrieved sentences that are most like the query."""
 
 import math
 import re
@@ -16,7 +16,7 @@ def token_sentences(tokens: str) -> list[str]:
     return _SENTENCE_END.split(tokens)
 
 
-def rerank(post: str, passages: Sequence[Row], count: int) -> list[Row]:
+def rerank(text: str, passages: Sequence[Row], count: int) -> list[Row]:
     """The best sentences by the cosine of TF-IDF vectors, less any that shares no content word.
 
     The documents are the passages' n distinct sentences, and idf = 1 + ln((1 + n) / (1 + df)).
@@ -28,7 +28,7 @@ def rerank(post: str, passages: Sequence[Row], count: int) -> list[Row]:
     counts = {sentence: _content_counts(sentence) for sentence in sources}
     holding = Counter(word for words in counts.values() for word in words)
     idf = {word: 1 + math.log((1 + len(counts)) / (1 + df)) for word, df in holding.items()}
-    query = _content_counts(post)
+    query = _content_counts(text)
     scores = {}
     for sentence, words in counts.items():
         if product := sum(tf * query[w] * idf[w] ** 2 for w, tf in words.items() if w in query):
