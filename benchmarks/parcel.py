@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rejoinder.cli.context import SAVED_SETTINGS, continuing
+from rejoinder.context import SAVED_SETTINGS, continuing
 from rejoinder.model.encoding import Encoding
 from rejoinder.model.vocabulary import Vocabulary
 from rejoinder.store.root import CURRENT, MANIFEST

@@ -14,8 +14,7 @@ from pathlib import Path
 from rejoinder.config.load import load_settings
 from rejoinder.evidence.index import PassageIndex
 from rejoinder.evidence.queries import queries
-from rejoinder.evidence.server_index import ServerIndex
-from rejoinder.spark_jobs.index import server_index
+from rejoinder.evidence.server_index import ServerIndex, server_index
 from rejoinder.spark_jobs.retrieve import QUERIES_PER_REQUEST
 from rejoinder.store.root import Root
 from rejoinder.store.tables import chunked, read_rows

@@ -11,17 +11,16 @@ from rejoinder.config.settings import Settings
 from rejoinder.evidence.postings import COLUMNS, STEMS, build_index
 from rejoinder.evidence.queries import index_terms
 from rejoinder.evidence.server import search_server
-from rejoinder.evidence.server_index import ServerIndex
+from rejoinder.evidence.server_index import ON_SERVER, ServerIndex, server_index
 from rejoinder.progress import bar
 from rejoinder.spark_jobs.job import Job, Stage
-from rejoinder.store.documents import read_document, write_document
+from rejoinder.store.documents import write_document
 from rejoinder.store.places import copy_folder
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import PHRASES, Row
 from rejoinder.store.tables import BATCH_ROWS, chunked, pieces, read_piece
 from rejoinder.store.tally import Tally
 
-_ON_SERVER = "server.json"
 _DOCUMENTS = PHRASES.append(pa.field("terms", pa.string()))
 
 
@@ -64,7 +63,7 @@ def _on_server(job: Job) -> int:
     else:
         job.map_partitions(passages, partial(_bulk, index=index, draft=draft), _DOCUMENTS)
     index.publish(draft, rows)
-    write_document(job.data / _ON_SERVER, {"alias": index.alias})
+    write_document(job.data / ON_SERVER, {"alias": index.alias})
     return rows
 
 
@@ -76,13 +75,6 @@ def _bulk(passages: Iterable[Row], _: Tally, index: ServerIndex, draft: str) -> 
     for documents in chunked(map(_document, passages), BATCH_ROWS):
         index.add(draft, documents)
     return []
-
-
-def server_index(settings: Settings, result: Result) -> ServerIndex | None:
-    if settings.index.engine == "embedded":
-        return None
-    alias = read_document(result.data / _ON_SERVER)["alias"]
-    return ServerIndex(search_server(settings.services), alias)
 
 
 def _intact(settings: Settings, result: Result) -> bool:

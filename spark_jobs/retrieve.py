@@ -13,8 +13,7 @@ from pyspark.sql import functions as F
 from rejoinder.config.settings import RetrieveSettings
 from rejoinder.evidence.index import PassageIndex
 from rejoinder.evidence.queries import best_hits, queries
-from rejoinder.evidence.server_index import ServerIndex
-from rejoinder.spark_jobs.index import server_index
+from rejoinder.evidence.server_index import ServerIndex, server_index
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.ids import text_id
 from rejoinder.store.places import Place, copy_folder

@@ -14,8 +14,10 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from rejoinder.config.load import load_settings
+from rejoinder.reply import Replier
 from rejoinder.spark_jobs.session import spark_session
 from support.commands import rejoinder
+from support.replies import documents_root
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -62,3 +64,14 @@ def demo_root(spark, tmp_path_factory):
 @pytest.fixture
 def root_copy(demo_root, tmp_path):
     return shutil.copytree(demo_root, tmp_path / "root")
+
+
+@pytest.fixture(scope="session")
+def own_root(spark, tmp_path_factory):
+    """An index of a few documents, with no debates and no model."""
+    return documents_root(tmp_path_factory.mktemp("own"))
+
+
+@pytest.fixture(scope="session")
+def replier(demo_root):
+    return Replier(demo_root)

@@ -1,1 +1,1 @@
-"""Counter-argument generation. The command line is the public interface."""
+"""Counter-argument generation. The public interface is the command line, and `rejoinder.reply`."""

@@ -154,3 +154,20 @@ def test_an_oracle_writes_the_sentences_of_the_targets_own_plan():
         forced = replace(example, sentences=[replace(s, words=[*w, EOS]) for s, w in written])
         loss = planner(collate([forced])).words.item()
         assert loss == pytest.approx(-found.score * len(tokens_of(found)))
+
+
+@pytest.mark.parametrize("length", [1, 2, 4])
+def test_a_banned_run_is_never_written_and_changes_nothing_before_it(length):
+    planner, greedy = talkative_planner(0), replace(SEARCH, beam=1)
+
+    def words(example, banned):
+        (found,) = search(planner, collate([example]), greedy, banned=banned)
+        return [word for sentence in found.sentences for word in sentence]
+
+    free = {n: words(example, []) for n, example in enumerate(random_examples(5, 0))}
+    longest = max(free, key=lambda n: len(free[n]))
+    run = free[longest][:length]
+    assert len(run) == length
+    said = words(random_examples(5, 0)[longest], [run, run * 40])
+    assert said[: length - 1] == run[:-1]
+    assert all(said[at : at + length] != run for at in range(len(said)))

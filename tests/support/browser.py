@@ -7,6 +7,7 @@ from threading import Thread
 
 import pytest
 from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 from rejoinder.web.server import address, listen
 
@@ -48,3 +49,26 @@ def serving(pages):
     finally:
         server.shutdown()
         thread.join()
+
+
+@contextmanager
+def phone(browser):
+    screen = {"width": 320, "height": 640, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def select(browser, selector):
+    return browser.find_elements("css selector", selector)
+
+
+def wait_for(browser, text):
+    shown = "return document.readyState == 'complete' ? document.body.innerText : ''"
+    WebDriverWait(browser, 60, 0.05).until(lambda _: text in browser.execute_script(shown))
+
+
+def press(browser, *keys):
+    webdriver.ActionChains(browser).send_keys(*keys).perform()

@@ -20,7 +20,7 @@ import torch
 import torch.distributed as dist
 from torch.testing import assert_close
 
-from rejoinder.cli.context import continuing
+from rejoinder.context import continuing
 from rejoinder.config.systems import load_system
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.team import Team, joined

@@ -1,12 +1,12 @@
 import pytest
 from flask import Blueprint
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 from rejoinder.study.design import ASPECTS
 from rejoinder.study.ratings import Ratings
 from rejoinder.web.rating import rating_pages
-from support.browser import chromium, serving
+from support.browser import chromium, phone, press, select, serving, wait_for
 from support.studies import MARKUP, questions, small_study
 
 pytestmark = pytest.mark.browser
@@ -29,19 +29,6 @@ def ratings(tmp_path):
 def url(ratings):
     with serving(rating_pages(STUDY, ratings)) as address:
         yield address
-
-
-def select(browser, selector):
-    return browser.find_elements("css selector", selector)
-
-
-def wait_for(browser, text):
-    shown = "return document.readyState == 'complete' ? document.body.innerText : ''"
-    WebDriverWait(browser, 60, 0.05).until(lambda _: text in browser.execute_script(shown))
-
-
-def press(browser, *keys):
-    ActionChains(browser).send_keys(*keys).perform()
 
 
 def sign_in(browser, url, name):
@@ -73,9 +60,7 @@ def test_a_rater_stops_and_goes_on_by_keyboard_alone(browser, url, ratings):
 
 
 def test_markup_stays_text_and_the_page_fits_a_phone(browser, url, ratings):
-    phone = {"width": 320, "height": 640, "deviceScaleFactor": 1, "mobile": True}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-    try:
+    with phone(browser):
         browser.get(f"{url}threads/1?rater=bo")
         assert select(browser, ".debate .text")[1].text == MARKUP
         assert not select(browser, "main script, .text *")
@@ -85,8 +70,6 @@ def test_markup_stays_text_and_the_page_fits_a_phone(browser, url, ratings):
         label.click()
         wait_for(browser, "Saved")
         assert list(ratings.of("bo").values()) == [4]
-    finally:
-        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_a_failed_save_is_shown_and_tried_again(browser, url, ratings, tmp_path):

@@ -51,7 +51,7 @@ def compare(
     assignments: Assignments = None,
 ) -> None:
     """Put MLflow runs side by side, with intervals and p-values."""
-    from rejoinder.cli.context import continuing
+    from rejoinder.context import continuing
     from rejoinder.compare.from_mlflow import scored_runs
     from rejoinder.store.tracker import Tracker
 

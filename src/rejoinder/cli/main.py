@@ -31,6 +31,7 @@ from rejoinder.cli.options import (
 )
 from rejoinder.cli.rate import rate
 from rejoinder.cli.relevance import relevance
+from rejoinder.cli.reply import reply, serve
 from rejoinder.config.inputs import Inputs
 from rejoinder.devices import is_launched
 from rejoinder.errors import StoppedError, UserError
@@ -43,6 +44,8 @@ app = Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(reply)
+app.command()(serve)
 app.command()(download)
 app.command()(relevance)
 app.add_typer(bench, name="bench")
@@ -55,7 +58,7 @@ def _launcher(
     local_rank: Annotated[int, Option("--local_rank", "--local-rank", hidden=True)] = 0,
 ) -> None:
     """deepspeed adds this option. The environment says the same."""
-    alone = ("download", "run", "prepare", "submit", "bench", "relevance", "rate")
+    alone = ("download", "run", "prepare", "submit", "bench", "relevance", "rate", "reply", "serve")
     if is_launched() and context.invoked_subcommand in alone:
         raise UserError(
             f"torchrun and deepspeed launch `train` and `generate`. Run "
@@ -80,7 +83,7 @@ def run(
 ) -> None:
     """Prepare, train, generate and compare. With no inputs, use the demo data."""
     from rejoinder.cli import workflow
-    from rejoinder.cli.context import starting
+    from rejoinder.context import starting
 
     inputs = Inputs(debates, news, abstracts, vectors)
     context = starting(root, preset, config, with_devices(assignments, devices), inputs)
@@ -104,7 +107,7 @@ def prepare(
     They are threads, domain, samples, passages, phrases, index, retrieve, examples, vocabulary.
     """
     from rejoinder.cli import workflow
-    from rejoinder.cli.context import starting
+    from rejoinder.context import starting
 
     inputs = Inputs(debates, news, abstracts, vectors)
     context = starting(root, preset, config, assignments, inputs)
@@ -129,7 +132,7 @@ def submit(
     check: Annotated[bool, Option(help="Try the inputs and services from this machine.")] = True,
 ) -> None:
     """As `prepare`, on a Spark cluster."""
-    from rejoinder.cli.context import starting
+    from rejoinder.context import starting
     from rejoinder.cli.submission import submit_stages
 
     inputs = Inputs(debates, news, abstracts, vectors)
@@ -148,7 +151,7 @@ def train(
 ) -> None:
     """Train one system on the prepared examples, and print its model's folder."""
     from rejoinder.cli import workflow
-    from rejoinder.cli.context import continuing
+    from rejoinder.context import continuing
 
     context = continuing(root, preset, config, with_devices(assignments, devices))
     _print_once(workflow.train(context, system).data)
@@ -165,7 +168,7 @@ def generate(
 ) -> None:
     """Write each system's replies to the test split."""
     from rejoinder.cli import workflow
-    from rejoinder.cli.context import continuing
+    from rejoinder.context import continuing
 
     context = continuing(root, preset, config, with_devices(assignments, devices))
     for result in workflow.generate(context, systems or []):
@@ -181,7 +184,7 @@ def evaluate(
 ) -> None:
     """Score the replies, log them to MLflow, and write report.json and report.html."""
     from rejoinder.cli import workflow
-    from rejoinder.cli.context import continuing
+    from rejoinder.context import continuing
 
     workflow.evaluate(continuing(root, preset, config, assignments))
 
@@ -211,7 +214,7 @@ def show(
     assignments: Assignments = None,
 ) -> None:
     """Print a table's rows as JSON lines."""
-    from rejoinder.cli.context import inspecting
+    from rejoinder.context import inspecting
     from rejoinder.cli.inspection import table_rows
 
     for row in islice(table_rows(inspecting(root, config, assignments), table.lower()), limit):
@@ -226,7 +229,7 @@ def status(
     assignments: Assignments = None,
 ) -> None:
     """List what the root holds: each stage's rows, drops and time."""
-    from rejoinder.cli.context import inspecting
+    from rejoinder.context import inspecting
     from rejoinder.cli.inspection import print_status, stage_states
 
     states = stage_states(inspecting(root, config, assignments))

@@ -51,6 +51,8 @@ Devices = Annotated[
     int | None, Option(min=1, metavar="N", help="Processes to start, one for each GPU.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Host = Annotated[str, Option(metavar="ADDRESS", help="To listen on.")]
+Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")]
 DeployMode = Annotated[
     Literal["client", "cluster"], Option(case_sensitive=False, help="Where the driver runs.")
 ]

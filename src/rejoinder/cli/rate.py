@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Context, Option, Typer
 
-from rejoinder.cli.options import DEFAULT_ROOT, AsJson, Assignments, Config, RootFolder
+from rejoinder.cli.options import DEFAULT_ROOT, AsJson, Assignments, Config, Host, Port, RootFolder
 from rejoinder.errors import UserError
 
 DEFAULT_STUDY = "default"
@@ -36,8 +36,8 @@ def page(
     systems: Systems = None,
     threads: Threads = None,
     seed: Seed = None,
-    host: Annotated[str, Option(metavar="ADDRESS", help="To listen on.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8072,
+    host: Host = "127.0.0.1",
+    port: Port = 8072,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
@@ -47,7 +47,7 @@ def page(
         if any(source.name == "COMMANDLINE" for source in sources):
             raise UserError(f"Options go after the command: `rejoinder rate {command} --root ...`.")
         return
-    from rejoinder.cli.context import inspecting
+    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import open_study
     from rejoinder.progress import say
     from rejoinder.study.ratings import Ratings
@@ -77,7 +77,7 @@ def export(
     assignments: Assignments = None,
 ) -> None:
     """Write the blind tasks, for a spreadsheet or a crowd platform."""
-    from rejoinder.cli.context import inspecting
+    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import checked_rater, open_study
     from rejoinder.study.sheets import task_rows, write_sheet
 
@@ -98,7 +98,7 @@ def import_(
     assignments: Assignments = None,
 ) -> None:
     """Save a CSV file's ratings, and count its rows."""
-    from rejoinder.cli.context import inspecting
+    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import checked_rater
     from rejoinder.store.tally import listing
     from rejoinder.study.design import load_study, study_folder
@@ -130,7 +130,7 @@ def report(
     assignments: Assignments = None,
 ) -> None:
     """Print each system's mean ratings, and Krippendorff's alpha."""
-    from rejoinder.cli.context import inspecting
+    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import print_results
     from rejoinder.study.design import load_study, study_folder
     from rejoinder.study.ratings import Ratings

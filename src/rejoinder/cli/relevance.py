@@ -22,7 +22,7 @@ def relevance(
     as_json: AsJson = False,
 ) -> None:
     """Train the topic relevance model, and print its MRR and P@1 beside a random order."""
-    from rejoinder.cli.context import continuing
+    from rejoinder.context import continuing
 
     context = continuing(root, preset, config, assignments)
     vocabulary = context.root.require("vocabulary", "prepare")

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rejoinder.cli.context import Context
+from rejoinder.context import Context
 from rejoinder.config.inputs import Inputs
 from rejoinder.spark_jobs.java import java_home
 from rejoinder.spark_jobs.pipeline import Pipeline

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from rejoinder.compare.comparison import Report
-from rejoinder.compare.formats import one_line
+from rejoinder.text.cells import one_line
 from rejoinder.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
 from rejoinder.compare.terminal import grids, plain_console
 from rejoinder.store.places import Place

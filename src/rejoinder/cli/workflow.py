@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rejoinder.cli.context import Context
+from rejoinder.context import Context
 from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten

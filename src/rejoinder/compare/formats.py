@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rejoinder.compare.comparison import Report
 from rejoinder.compare.tables import Cell, Table, example_texts
 from rejoinder.store.schemas import Row
-from rejoinder.text.cells import as_text
+from rejoinder.text.cells import as_text, one_line
 
 SCORE_COLUMNS = ("turns", "score", "value", "low", "high", "p")
 
@@ -27,11 +27,6 @@ _LATEX = str.maketrans(
         "\N{EN DASH}": "--",
     }
 )
-
-
-def one_line(text: str) -> str:
-    """Without control characters either, which a terminal would obey."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from rejoinder.compare.formats import one_line
+from rejoinder.text.cells import one_line
 from rejoinder.compare.tables import Cell, Table
 
 _GAP = 2

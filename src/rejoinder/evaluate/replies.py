@@ -66,7 +66,7 @@ def network_replies(
             found = search(network, batch, settings, hybrid, oracle)
             decoded.update(zip(chunk, found, strict=True))
         for row, example, key in zip(pool, examples, keys, strict=True):
-            output = _planned_output if decoded[key].styles else _unplanned_output
+            output = planned_output if decoded[key].styles else _unplanned_output
             yield output(row, example, decoded[key], model.encoding)
 
 
@@ -84,7 +84,7 @@ def _unplanned_output(row: Row, example: Example, decoded: Decoded, encoding: En
     return _output(row, text, [], list(cited)) | {"keyphrases": keyphrases}
 
 
-def _planned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
+def planned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
     chosen = [[row["bank"][slot - FIRST_PHRASE] for slot in slots] for slots in decoded.selected]
     texts = [detokenize(encoding.words(example, ids)) for ids in decoded.sentences]
     sentences = [

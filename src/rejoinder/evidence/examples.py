@@ -17,22 +17,26 @@ def build_example(
     sample: Row, passages: Sequence[Row], settings: ExampleSettings, styles: StyleRules
 ) -> Row:
     """`passages` are rows of PHRASES, best first."""
-    bank = build_bank(passages, settings)
-    bank_stems = [_stems(phrase["tokens"]) for phrase in bank]
+    given = build_input(sample, passages, settings)
+    bank_stems = [_stems(phrase["tokens"]) for phrase in given["bank"]]
     sentences = []
     for tokens in map(tokenized, split_sentences(sample["target"])):
         stems = _stems(tokens)
         selected = [at for at, phrase in enumerate(bank_stems) if not stems.isdisjoint(phrase)]
         sentences.append({"tokens": tokens, "style": styles.label(tokens), "selected": selected})
-    return {name: sample[name] for name in _CARRIED} | {
+    return {name: sample[name] for name in _CARRIED} | given | {"sentences": sentences}
+
+
+def build_input(sample: Row, passages: Sequence[Row], settings: ExampleSettings) -> Row:
+    """The part of an example that needs no target."""
+    return {
         "post": tokenized(f"{sample['title']}\n{sample['post']}"),
         "history": [
             {"speaker": turn["speaker"], "tokens": tokenized(turn["text"])}
             for turn in sample["history"]
         ],
         "passages": [{"passage_id": p["passage_id"], "tokens": p["tokens"]} for p in passages],
-        "bank": bank,
-        "sentences": sentences,
+        "bank": build_bank(passages, settings),
     }
 
 

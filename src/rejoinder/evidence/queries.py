@@ -28,8 +28,17 @@ def queries(text: str, settings: RetrieveSettings) -> list[str]:
             len(stems) > settings.content_words_over
             and len(distinct) > settings.distinct_words_over
         ):
-            found.add(" ".join(sorted(distinct[:MAX_QUERY_TERMS])))
+            found.add(_query(distinct))
     return sorted(found)
+
+
+def whole_query(text: str) -> str:
+    """One query of all the text's content, however little."""
+    return _query(list(dict.fromkeys(content_stems(tokenize(text)))))
+
+
+def _query(distinct: list[str]) -> str:
+    return " ".join(sorted(distinct[:MAX_QUERY_TERMS]))
 
 
 def best_hits(hits: Iterable[Row], limit: int) -> list[Row]:

@@ -9,12 +9,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from uuid import uuid4
 
+from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
 from rejoinder.evidence.queries import K1, SCORE_DECIMALS
-from rejoinder.evidence.server import CONNECT_SECONDS, SearchServer
-from rejoinder.store.documents import FORMAT_VERSION
+from rejoinder.evidence.server import CONNECT_SECONDS, SearchServer, search_server
+from rejoinder.store.documents import FORMAT_VERSION, read_document
+from rejoinder.store.root import Result
 from rejoinder.store.schemas import Row
 
+ON_SERVER = "server.json"  # in the stage's folder, with the alias
 MERGE_SECONDS = 6 * 3600
 _MAPPINGS = {
     "_meta": {"format_version": FORMAT_VERSION},
@@ -114,3 +117,11 @@ class ServerIndex:
 
     def _indices(self) -> Row:
         return self.server.call("GET", f"{self.alias}-*/_alias")
+
+
+def server_index(settings: Settings, index: Result) -> ServerIndex | None:
+    """None if that result of the stage `index` is an embedded one."""
+    if index.settings["index.engine"] == "embedded":
+        return None
+    alias = read_document(index.data / ON_SERVER)["alias"]
+    return ServerIndex(search_server(settings.services), alias)

@@ -1,5 +1,6 @@
 """Batched beam search, over any network's next-word probabilities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -13,6 +14,7 @@ from rejoinder.model.word_loss import likeliest
 from rejoinder.text.tokens import BOS, END, EOS, PAD, SPECIAL_TOKENS
 
 States = tuple[Tensor, ...]
+Banned = Sequence[Sequence[int]]  # runs of words that no hypothesis may have
 
 _STOPS = [EOS, END]
 
@@ -61,14 +63,14 @@ class _Beams:
 
 
 def beam_search(
-    writer: Writer, settings: SearchSettings, hybrid: Hybrid | None = None
+    writer: Writer, settings: SearchSettings, hybrid: Hybrid | None = None, banned: Banned = ()
 ) -> list[Hypothesis]:
     """A hypothesis ends with its last sentence, and an example once `beam` have ended."""
     beams = _first_beams(writer.start, settings.beam)
     active = torch.arange(len(beams.scores), device=beams.scores.device)
     ended: list[list[tuple[float, list[int]]]] = [[] for _ in active]
     while len(active):
-        beams = _step(writer, beams, settings, hybrid)
+        beams = _step(writer, beams, settings, hybrid, banned)
         complete = (beams.sentence >= writer.sentences[:, None]) | (beams.tokens[..., -1] == END)
         for row, place in (complete & beams.scores.isfinite()).nonzero().tolist():
             tokens = beams.tokens[row, place, 1:].tolist()
@@ -97,10 +99,13 @@ def _first_beams(start: States, width: int) -> _Beams:
     return _Beams(scores, tokens, words, zeros, zeros, state)
 
 
-def _step(writer: Writer, beams: _Beams, settings: SearchSettings, hybrid: Hybrid | None) -> _Beams:
+def _step(
+    writer: Writer, beams: _Beams, settings: SearchSettings, hybrid: Hybrid | None, banned: Banned
+) -> _Beams:
     """Extend each hypothesis by a token, and keep each example's best."""
     size, width = beams.scores.shape
     probabilities, state = writer.step(beams.tokens[..., -1], beams.sentence, beams.state)
+    _ban(probabilities, beams.words, banned)
     _forbid(probabilities, beams, writer, settings)
 
     # Logs only of each hypothesis's best, since no other word can be among the example's best.
@@ -125,6 +130,13 @@ def _step(writer: Writer, beams: _Beams, settings: SearchSettings, hybrid: Hybri
         written=(beams.written[origin] + 1).masked_fill(stops, 0),
         state=tuple(part[origin] for part in state),
     )
+
+
+def _ban(probabilities: Tensor, words: Tensor, banned: Banned) -> None:
+    """Zero each word that would complete a banned run, in place."""
+    for *lead, last in banned:
+        if (start := words.size(2) - len(lead)) >= 0:
+            probabilities[..., last] *= (words[..., start:] != words.new_tensor(lead)).any(2)
 
 
 def _forbid(probabilities: Tensor, beams: _Beams, writer: Writer, settings: SearchSettings) -> None:

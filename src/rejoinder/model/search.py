@@ -6,7 +6,7 @@ import torch
 
 from rejoinder.config.settings import SearchSettings
 from rejoinder.model.batch import Batch
-from rejoinder.model.beam import beam_search, parted
+from rejoinder.model.beam import Banned, beam_search, parted
 from rejoinder.model.hybrid import HybridRules
 from rejoinder.model.network import Network, Outline
 
@@ -24,9 +24,11 @@ def search(
     settings: SearchSettings,
     hybrid: HybridRules | None = None,
     oracle: bool = False,
+    banned: Banned = (),
 ) -> list[Decoded]:
+    """With `oracle`, the outline is the one that the batch's sentences have."""
     outlines, writer = network.outline(batch, settings, oracle)
-    found = beam_search(writer, settings, hybrid.reading(batch.source) if hybrid else None)
+    found = beam_search(writer, settings, hybrid.reading(batch.source) if hybrid else None, banned)
     return [
         Decoded(**vars(outline), sentences=parted(best.tokens), score=best.score)
         for outline, best in zip(outlines, found, strict=True)

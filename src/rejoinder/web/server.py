@@ -6,6 +6,7 @@ import socket
 from urllib.parse import urlsplit
 
 from flask import Blueprint, Flask, Response, abort, render_template, request
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
@@ -14,6 +15,10 @@ from rejoinder.progress import warn
 
 MAX_REQUEST_BYTES = 16 * 1024
 
+_FOREIGN = (
+    "Only this server's own pages may post to it, and programs that send "
+    "`Content-Type: application/json`."
+)
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src data:; base-uri 'none'; form-action 'self'; "
@@ -25,7 +30,7 @@ _HEADERS = {
 }
 
 
-def guarded_app(pages: Blueprint, host: str) -> Flask:
+def guarded_app(pages: Blueprint, host: str, max_bytes: int = MAX_REQUEST_BYTES) -> Flask:
     """An app that no other site's page can read, frame or post to."""
     app = Flask(__package__)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
@@ -38,12 +43,14 @@ def guarded_app(pages: Blueprint, host: str) -> Flask:
         if name not in ("localhost", host.lower()) and not _is_address(name):
             abort(403, "Open this page by the address that the command printed.")
         if request.method == "POST":
-            if (request.origin or "").partition("://")[2] != request.host:
-                abort(403, "Only this server's own pages may post to it.")
+            # A browser names the origin of JSON that it posts, so this is some other program.
+            by_program = request.origin is None and request.is_json
+            if not by_program and (request.origin or "").partition("://")[2] != request.host:
+                abort(403, _FOREIGN)
             if request.content_length is None:
                 abort(411, "A request must state its length.")
-            if request.content_length > MAX_REQUEST_BYTES:
-                abort(413, f"A request may hold at most {MAX_REQUEST_BYTES:,} bytes.")
+            if request.content_length > max_bytes:
+                abort(413, f"A request may hold at most {max_bytes:,} bytes.")
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -51,20 +58,21 @@ def guarded_app(pages: Blueprint, host: str) -> Flask:
         return response
 
     @app.errorhandler(HTTPException)
-    def explain(error: HTTPException) -> tuple[str, int]:
-        return render_template("error.html", message=error.description), error.code or 500
+    def explain(error: HTTPException) -> ResponseReturnValue:
+        return _refusal(error.description or "", error.code or 500)
 
     @app.errorhandler(OSError)
     @app.errorhandler(UserError)
-    def report(error: Exception) -> tuple[str, int]:
+    def report(error: Exception) -> ResponseReturnValue:
         warn(str(error))
-        message = "The server cannot use its files. Its terminal says why."
-        return render_template("error.html", message=message), 500
+        return _refusal("The server cannot use its files. Its terminal says why.", 500)
 
     return app
 
 
-def listen(pages: Blueprint, host: str, port: int) -> BaseWSGIServer:
+def listen(
+    pages: Blueprint, host: str, port: int, max_bytes: int = MAX_REQUEST_BYTES
+) -> BaseWSGIServer:
     """A server that is ready for `serve_forever`. Port 0 takes any that is free."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:  # werkzeug would exit by itself if it could not bind
@@ -78,12 +86,19 @@ def listen(pages: Blueprint, host: str, port: int) -> BaseWSGIServer:
         if not ipaddress.ip_address(bound.getsockname()[0]).is_loopback:
             warn("There are no passwords: anyone who can reach this address can use the page.")
         logging.getLogger("werkzeug").setLevel(logging.WARNING)
-        return make_server(host, port, guarded_app(pages, host), threaded=True, fd=bound.fileno())
+        app = guarded_app(pages, host, max_bytes)
+        return make_server(host, port, app, threaded=True, fd=bound.fileno())
 
 
 def address(server: BaseWSGIServer) -> str:
     host = f"[{server.host}]" if ":" in server.host else server.host
     return f"http://{host}:{server.socket.getsockname()[1]}/"
+
+
+def _refusal(message: str, status: int) -> ResponseReturnValue:
+    if request.path.startswith("/api/"):
+        return {"error": message}, status
+    return render_template("error.html", message=message), status
 
 
 def _is_address(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""From a command's options to its root, settings and inputs."""
+"""From a command's options to its root and settings."""
 
 import os
 import time

@@ -1,0 +1,36 @@
+"""Seconds for a reply, to the first debates of a root's test split: replying.py ROOT [DEBATES]"""
+
+import statistics
+import sys
+import time
+from itertools import islice
+
+from rejoinder.context import inspecting
+from rejoinder.reply import Replier
+from rejoinder.reply.debate import turns_of
+from rejoinder.store.tables import read_rows
+
+
+def main(root: str, count: str = "100") -> None:
+    samples = read_rows(inspecting(root, None, None).require("samples", "prepare").data)
+    by_thread = {row["thread_id"]: row for row in samples if row["split"] == "test"}
+    debates = [
+        (f"{row['title']}\n\n{row['post']}", turns_of(row["history"]))
+        for row in islice(by_thread.values(), int(count))
+    ]
+    replier = Replier(root)
+    for system in replier.systems:
+        seconds = []
+        for debate in debates:
+            started = time.perf_counter()
+            replier.reply(*debate, system=system)
+            seconds.append(time.perf_counter() - started)
+        first, *warm = seconds
+        print(
+            f"{system:<14} first {first:.2f} s; then median {statistics.median(warm):.3f} s, "
+            f"slowest {max(warm):.3f} s"
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

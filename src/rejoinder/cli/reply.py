@@ -1,0 +1,106 @@
+"""The commands `reply` and `serve`."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from rejoinder.cli.options import DEFAULT_ROOT, AsJson, Assignments, Config, Host, Port, RootFolder
+from rejoinder.errors import UserError
+
+if TYPE_CHECKING:
+    from rejoinder.reply import Reply
+
+
+def reply(
+    opinion: Annotated[str, Argument(help="The view to argue against; - reads it from stdin.")],
+    history: Annotated[
+        Path | None, Option(metavar="FILE", help="The debate so far, as JSON or text.")
+    ] = None,
+    root: RootFolder = DEFAULT_ROOT,
+    system: Annotated[
+        str | None, Option(metavar="NAME", help="retrieval (the default) or a trained planner.")
+    ] = None,
+    pin: Annotated[
+        list[str] | None, Option(metavar="PHRASE", help="Put it in the plan; repeatable.")
+    ] = None,
+    ban: Annotated[
+        list[str] | None, Option(metavar="PHRASE", help="Keep it out of the reply; repeatable.")
+    ] = None,
+    style: Annotated[
+        list[str] | None,
+        Option(metavar="N=STYLE", help="Make sentence N a claim, premise or filler; repeatable."),
+    ] = None,
+    as_json: AsJson = False,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Answer an opinion, with the reply's plan and its sources."""
+    from rejoinder.reply import Replier
+    from rejoinder.reply.debate import MAX_CHARACTERS
+    from rejoinder.reply.history_file import read_history
+
+    turns, styles = read_history(history) if history else [], _styles(style or [])
+    if opinion == "-":
+        opinion = sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4).decode("utf-8-sig", "replace")
+    replier = Replier(root, config=config, settings=assignments or ())
+    made = replier.reply(opinion, turns, system=system, pin=pin or (), ban=ban or (), styles=styles)
+    if as_json:
+        print(json.dumps(asdict(made), indent=2))
+    else:
+        _print_reply(made)
+
+
+def serve(
+    root: RootFolder = DEFAULT_ROOT,
+    host: Host = "127.0.0.1",
+    port: Port = 8071,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Serve a page to debate on, and the JSON route POST /api/reply."""
+    from rejoinder.progress import say
+    from rejoinder.reply import Replier
+    from rejoinder.web.replying import MAX_REQUEST_BYTES, reply_pages
+    from rejoinder.web.server import address, listen
+
+    pages = reply_pages(Replier(root, config=config, settings=assignments or ()))
+    server = listen(pages, host, port, MAX_REQUEST_BYTES)
+    say("Ctrl-C stops the page, which is at:")
+    print(address(server), flush=True)
+    server.serve_forever()
+
+
+def _styles(typed: Sequence[str]) -> dict[int, str]:
+    try:
+        return {int(number): style for number, style in (text.split("=") for text in typed)}
+    except ValueError:
+        raise UserError("--style takes a sentence's number and a style, as in 1=claim.") from None
+
+
+def _print_reply(made: "Reply") -> None:
+    from textwrap import fill
+
+    from rejoinder.text.cells import one_line
+
+    def show(text: str, lead: str = "") -> None:
+        hanging = " " * len(lead)
+        print(fill(one_line(text), 100, initial_indent=lead, subsequent_indent=hanging))
+
+    numbers = {p: n for n, passage in enumerate(made.evidence, start=1) for p in passage.phrases}
+    show(made.text)
+    print(f"\nPlan ({made.system})")
+    for number, sentence in enumerate(made.sentences, start=1):
+        phrases = [f"{p} [{numbers[p]}]" if p in numbers else p for p in sentence.phrases]
+        show("; ".join(phrases) or "no phrases", f"  {number}. {sentence.style}: ")
+    print("\nSources" if made.evidence else "\nNo source was used.")
+    for number, passage in enumerate(made.evidence, start=1):
+        print(f"  [{number}] {one_line(passage.url)}")
+        if passage.text != made.text:
+            show(passage.text, "      ")
+    print()
+    show(" ".join(made.notes))

@@ -1,0 +1,79 @@
+"""An opinion and the debate so far, cleaned as a thread's post and comments are."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from rejoinder.errors import UserError
+from rejoinder.store.schemas import AUTHOR, OTHER, Row
+from rejoinder.text.clean import paragraphs, plain_line
+
+MAX_CHARACTERS = 50_000  # of the opinion, and of each turn. Reddit allows a post 40,000
+MAX_TURNS = 1000
+
+Speaker = Literal["author", "other"]
+
+_IDS = {"author": AUTHOR, "other": OTHER}
+_SPELLINGS: dict[str, Speaker] = {
+    "author": "author",
+    "other": "other",
+    str(AUTHOR): "author",
+    str(OTHER): "other",
+}
+_TITLED = re.compile(r"\s*+([^\n]++)\n[^\S\n]*+\n(?=\s*+\S)(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Turn:
+    speaker: Speaker  # the opinion's author, or anyone else
+    text: str
+
+
+def debate_sample(opinion: str, history: Sequence[Turn], max_turns: int) -> Row:
+    """As a row of the samples table. A first line with a blank one after it is the title."""
+    opinion = _checked("The opinion", opinion)
+    if len(history) > MAX_TURNS:
+        raise UserError(f"The history has {len(history):,} turns, past the limit of {MAX_TURNS:,}.")
+    title, body = titled.groups() if (titled := _TITLED.fullmatch(opinion)) else ("", opinion)
+    title, post = plain_line(title), "\n\n".join(part.text for part in paragraphs(body))
+    if not title + post:
+        raise UserError("The opinion is empty. Give a view to argue against, in a line or more.")
+    newest = list(enumerate(history, start=1))[-max_turns:]
+    return {"title": title, "post": post, "history": [_turn_row(*turn) for turn in newest]}
+
+
+def turns_of(values: Sequence[Any]) -> list[Turn]:
+    """From JSON. Where no speaker is named, they alternate, and the author has the second turn."""
+    turns: list[Turn] = []
+    for number, value in enumerate(values, start=1):
+        given = value if isinstance(value, dict) else {"text": value}
+        fields = {key.lower(): field for key, field in given.items()}
+        if not isinstance(fields.get("text"), str):
+            raise UserError(f"Turn {number} must be a text, or an object with a `text`.")
+        following = "author" if turns and turns[-1].speaker == "other" else "other"
+        speaker = following if fields.get("speaker") is None else fields["speaker"]
+        turns.append(Turn(_speaker(number, speaker), fields["text"]))
+    return turns
+
+
+def _speaker(number: int, given: object) -> Speaker:
+    if speaker := _SPELLINGS.get(str(given).strip().lower()):
+        return speaker
+    raise UserError(f"Turn {number}'s speaker must be `author` (or 1) or `other` (or 2).")
+
+
+def _turn_row(number: int, turn: Turn) -> Row:
+    parts = paragraphs(_checked(f"Turn {number}", turn.text))
+    if not (text := "\n\n".join(part.text for part in parts if not part.quoted)):
+        raise UserError(f"Turn {number} is empty, or only quotes another.")
+    return {"speaker": _IDS[_speaker(number, turn.speaker)], "text": text}
+
+
+def _checked(name: str, text: str) -> str:
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(
+            f"{name} has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}."
+        )
+    # JSON and a shell can both give half of a surrogate pair, which Arrow cannot store.
+    return "\n".join(text.encode(errors="replace").decode().splitlines())

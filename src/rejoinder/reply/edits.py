@@ -1,0 +1,54 @@
+"""What a user asks of a plan: phrases to pin or to ban, and sentences' styles."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from rejoinder.errors import UserError, unknown
+from rejoinder.store.schemas import STYLES
+from rejoinder.text.tokens import tokenized
+
+MAX_PHRASES = 100  # pinned, and as many banned
+MAX_PHRASE_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Phrases are tokenised, so they match whole words in any letter case."""
+
+    pinned: tuple[str, ...]
+    banned: tuple[str, ...]
+    styles: Mapping[int, str]  # by a sentence's number, from 1
+
+    def allows(self, tokens: str) -> bool:
+        return not any(holds(tokens, phrase) for phrase in self.banned)
+
+
+def checked_edits(pin: Iterable[str], ban: Iterable[str], styles: Mapping[int, str]) -> Edits:
+    lowered = {number: style.strip().lower() for number, style in styles.items()}
+    edits = Edits(_phrases("pinned", pin), _phrases("banned", ban), lowered)
+    for phrase in edits.pinned:
+        if not edits.allows(phrase):
+            raise UserError(f"'{phrase}' is pinned, but it is banned or holds a banned phrase.")
+    for number, style in lowered.items():
+        if number < 1:
+            raise UserError(f"Sentences are numbered from 1, so none is {number}.")
+        if style not in STYLES:
+            raise unknown("style", style, STYLES)
+    return edits
+
+
+def holds(tokens: str, phrase: str) -> bool:
+    return f" {phrase} " in f" {tokens} "
+
+
+def _phrases(kind: str, given: Iterable[str]) -> tuple[str, ...]:
+    typed = [given] if isinstance(given, str) else list(given)
+    if len(typed) > MAX_PHRASES or any(len(text) > MAX_PHRASE_CHARACTERS for text in typed):
+        raise UserError(
+            f"At most {MAX_PHRASES} phrases can be {kind}, of {MAX_PHRASE_CHARACTERS} characters "
+            "each."
+        )
+    phrases = [tokenized(text.encode(errors="replace").decode()) for text in typed]
+    if not all(phrases):
+        raise UserError(f"A {kind} phrase is empty.")
+    return tuple(dict.fromkeys(phrases))

@@ -1,0 +1,65 @@
+"""`reply` and `serve`."""
+
+import json
+import subprocess
+import sys
+from dataclasses import asdict
+
+import requests
+
+from rejoinder.reply import Turn
+from support.commands import REJOINDER, rejoinder
+from support.replies import OPINION, SCRIPT_URL
+
+
+def test_every_option_reaches_the_reply(demo_root, replier, tmp_path):
+    (history := tmp_path / "history.txt").write_text("Shops would close.\n\nThey would not.")
+    edits = ["--pin", "carbon tax", "--ban", "the", "--style", "2=premise", "--system", "Multi"]
+    done = rejoinder("reply", OPINION, "--root", demo_root, "--history", history, *edits, "--json")
+    turns = [Turn("other", "Shops would close."), Turn("author", "They would not.")]
+    expected = replier.reply(
+        OPINION, turns, system="multi", pin=["carbon tax"], ban=["the"], styles={2: "premise"}
+    )
+    assert json.loads(done.out) == json.loads(json.dumps(asdict(expected)))
+
+
+def test_it_prints_the_plan_and_the_sources(demo_root, replier):
+    printed = " ".join(rejoinder("reply", OPINION, "--root", demo_root).out.split())
+    reply = replier.reply(OPINION)
+    (source,) = reply.evidence
+    for part in (reply.text, f"{source.phrases[0]} [1]", f"[1] {source.url}", "model-written"):
+        assert part in printed
+
+
+def test_a_piped_opinion_needs_neither_spark_nor_torch(own_root):
+    command = [sys.executable, "-X", "importtime", *REJOINDER[1:], "reply", "-", "--root", own_root]
+    done = subprocess.run(command, input="Lighthouses", capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert imported & {"numba", "pyspark", "torch"} == {"numba"}
+    assert SCRIPT_URL in done.stdout
+    assert "\x1b" not in done.stdout
+
+
+def test_mistakes_exit_with_one_message(demo_root, tmp_path):
+    for arguments, message in [
+        (["", "--root", demo_root], "The opinion is empty"),
+        ([OPINION, "--root", tmp_path], "prepare index --news"),
+        ([OPINION, "--root", demo_root, "--style", "claim"], "as in 1=claim"),
+        ([OPINION, "--root", demo_root, "--history", tmp_path / "absent"], "Cannot read"),
+    ]:
+        done = rejoinder("reply", *arguments)
+        assert (done.status, done.out, message in done.err) == (2, "", True)
+
+
+def test_serve_answers_on_loopback_until_it_is_stopped(own_root):
+    command = [*REJOINDER, "serve", "--root", own_root, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().strip()
+            assert url.startswith("http://127.0.0.1:")
+            long = {"opinion": "Free trams. " * 4000}
+            answer = requests.post(f"{url}api/reply", json=long, timeout=60).json()
+            assert answer["text"].startswith("Free trams drew walkers")
+        finally:
+            server.terminate()
+    assert server.returncode == 0

@@ -1,0 +1,58 @@
+import pytest
+
+from rejoinder.reply import Turn, UserError
+from rejoinder.reply.debate import debate_sample
+from rejoinder.reply.history_file import MAX_BYTES, read_history
+
+TURNS = [Turn("other", "Not so."), Turn("author", "It is\nso.")]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_title_needs_a_blank_line_after_it(end):
+    def parts(opinion):
+        sample = debate_sample(opinion.replace("\n", end), [], 20)
+        return sample["title"], sample["post"]
+
+    assert parts("\nTax &amp; spend\n \nIt **works**.\n\nSo.") == ("Tax & spend", "It works.\n\nSo.")
+    assert parts("A wrapped\nline.\n\nMore.") == ("", "A wrapped line.\n\nMore.")
+    assert parts("*One* line\n\n") == ("", "One line")
+
+
+def test_the_newest_turns_are_kept_without_their_quotations():
+    history = [*TURNS, Turn("other", "> It is so.\n\nWhy?")]
+    assert debate_sample("Tax", history, 2)["history"] == [
+        {"speaker": 1, "text": "It is so."},
+        {"speaker": 2, "text": "Why?"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("h.txt", "Not so.\n\nIt is\nso."),
+        ("H.MD", "\ufeff\r\nNot so.\r\n \r\n\r\nIt is\r\nso.\r\n"),
+        ("h.json", '[\n "Not so.",\n "It is\\nso."\n]'),
+        ("h.json", '[{"speaker": 2, "text": "Not so."}, {"speaker": 1, "text": "It is\\nso."}]'),
+        ("h", '\ufeff{"Speaker": "OTHER", "Text": "Not so."}\r\n\r\n{"text": "It is\\nso."}\r\n'),
+    ],
+)
+def test_every_form_of_a_history_reads_the_same(tmp_path, name, content):
+    (tmp_path / name).write_text(content, newline="")
+    assert read_history(tmp_path / name) == TURNS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"Not so.", "not JSON.* ends in .txt"),
+        (b'["Not so."', "cut short"),
+        (b'["Not so.", {"body": "It is."}]', "Turn 2 must be a text"),
+        (b'{"speaker": 3, "text": "No."}', "Turn 1's speaker"),
+        ('["\N{EM DASH}"]'.encode("cp1252"), "not UTF-8"),
+        pytest.param(b" " * (MAX_BYTES + 1), "past the limit", id="long"),
+    ],
+)
+def test_a_bad_history_is_explained(tmp_path, content, message):
+    (tmp_path / "h.json").write_bytes(content)
+    with pytest.raises(UserError, match=message):
+        read_history(tmp_path / "h.json")

@@ -1,0 +1,174 @@
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from rejoinder.config.inputs import DEMO
+from rejoinder.model.encoding import Encoding
+from rejoinder.reply import Replier, Turn, UserError
+from rejoinder.reply.debate import MAX_CHARACTERS, MAX_TURNS, turns_of
+from rejoinder.reply.edits import holds
+from rejoinder.text.tokens import tokenized
+from support.commands import show
+from support.replies import DOCUMENTS, OPINION
+
+SYSTEMS = ["retrieval", "single", "multi-speaker"]
+
+
+def planned(reply):
+    return [phrase for sentence in reply.sentences for phrase in sentence.phrases]
+
+
+@pytest.fixture(scope="module")
+def debates(demo_root):
+    """Each test sample's opinion and history as its writers typed them, by its id."""
+
+    def raw(name):
+        lines = (DEMO / "debates" / name).read_text().splitlines()
+        return {row["id"]: row for row in map(json.loads, lines)}
+
+    posts, comments, found = raw("submissions.jsonl"), raw("comments.jsonl"), {}
+    for sample in (row for row in show("samples", demo_root) if row["split"] == "test"):
+        post, above, history = posts[sample["thread_id"]], comments[sample["comment_id"]], []
+        while above := comments.get(above["parent_id"][3:]):
+            speaker = "author" if above["author"] == post["author"] else "other"
+            history.insert(0, Turn(speaker, above["body"]))
+        found[sample["sample_id"]] = f"{post['title']}\n\n{post['selftext']}", history
+    assert any(history for _, history in found.values())
+    return found
+
+
+@pytest.fixture(scope="module")
+def passages(demo_root):
+    return {row["passage_id"]: row for row in show("phrases", demo_root)}
+
+
+@pytest.mark.parametrize("system", ["single", "multi-speaker"])
+def test_a_planner_reads_and_writes_what_it_does_from_sparks_tables(
+    demo_root, replier, debates, system, monkeypatch
+):
+    examples = {row["sample_id"]: row for row in show("examples", demo_root)}
+    outputs = {row["sample_id"]: row for row in show(f"outputs/{system}", demo_root)}
+    read, encode = [], Encoding.__call__
+    monkeypatch.setattr(Encoding, "__call__", lambda e, rows: read.extend(rows) or encode(e, rows))
+    for name, debate in debates.items():
+        reply = replier.reply(*debate, system=system)
+        for column in ("post", "history", "passages", "bank"):
+            assert read[-1][column] == examples[name][column]
+        assert reply.text == outputs[name]["text"]
+        assert planned(reply) == [p for s in outputs[name]["sentences"] for p in s["phrases"]]
+
+
+def test_retrieval_is_the_default_and_opens_as_it_is_scored(demo_root, replier, debates):
+    outputs = {row["sample_id"]: row["text"] for row in show("outputs/retrieval", demo_root)}
+    for name, (opinion, _) in debates.items():
+        assert replier.reply(opinion).text == outputs[name]
+    assert replier.systems == ("retrieval", "multi-speaker", "multi", "single")
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_each_planned_phrase_is_in_the_passage_that_it_cites(replier, passages, system):
+    reply = replier.reply(OPINION, system=system)
+    assert {p for passage in reply.evidence for p in passage.phrases} == set(planned(reply)) != set()
+    for cited in reply.evidence:
+        stored = passages[cited.passage_id]
+        assert (cited.url, cited.text) == (stored["url"], stored["text"])
+        assert all(holds(tokenized(cited.text), phrase) for phrase in cited.phrases)
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_pins_are_planned_and_cited_from_the_bank_or_the_index(replier, system):
+    free = replier.reply(OPINION, system=system)
+    offered = next(phrase for phrase in free.bank if phrase not in planned(free))
+    assert "carbon tax" not in free.bank
+    reply = replier.reply(OPINION, system=system, pin=[offered, "Carbon  Tax"])
+    for phrase in (offered, "carbon tax"):
+        assert phrase in planned(reply)
+        assert any(phrase in p.phrases and holds(tokenized(p.text), phrase) for p in reply.evidence)
+
+
+def test_a_pin_without_a_source_is_said_to_have_none(replier):
+    reply = replier.reply(OPINION, system="multi", pin="purple zebras")
+    assert "purple zebras" in planned(reply)
+    assert not any("purple zebras" in passage.phrases for passage in reply.evidence)
+    assert "'purple zebras', so it has no source" in " ".join(reply.notes)
+    with pytest.raises(UserError, match="No passage was found to quote 'purple zebras'"):
+        replier.reply(OPINION, pin=["purple zebras"])
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_banned_phrase_is_in_neither_plan_nor_text(replier, system):
+    reply, banned = replier.reply(OPINION, system=system), []
+    for length in (3, 2, 1):
+        banned += [" ".join(tokenized(reply.text).split()[:length]), *planned(reply)[:1]]
+        reply = replier.reply(OPINION, system=system, ban=[phrase.upper() for phrase in banned])
+        assert reply.text
+        for text in (tokenized(reply.text), *planned(reply), *reply.bank):
+            assert not any(holds(text, phrase) for phrase in banned)
+
+
+def test_styles_pick_a_planner_and_can_lengthen_its_plan(replier):
+    free = replier.reply(OPINION, system="multi-speaker")
+    last = len(free.sentences) + 2
+    reply = replier.reply(OPINION, styles={1: "Premise", last: "claim"})
+    assert (reply.system, len(reply.sentences)) == ("multi-speaker", last)
+    assert [reply.sentences[0].style, reply.sentences[-1].style] == ["premise", "claim"]
+    assert planned(reply) == planned(free)
+
+
+def test_retrieval_follows_the_debate_and_does_not_repeat_itself(replier):
+    history, said = [], set()
+    for answer in ("Wages are too low.", "Wages are too low.", "What about a carbon tax?"):
+        reply = replier.reply(OPINION, history)
+        assert said.isdisjoint(sentences := {sentence.text for sentence in reply.sentences})
+        said |= sentences
+        history += [Turn("other", reply.text), Turn("author", answer)]
+    assert "carbon" in replier.reply(OPINION, history).text.lower()
+
+
+def test_a_folder_of_documents_is_enough(own_root):
+    replier = Replier(own_root)
+    (cited,) = replier.reply("Free trams!").evidence
+    assert DOCUMENTS[cited.url] == cited.text
+    assert "trams" in cited.url
+    with pytest.raises(UserError, match="rejoinder train multi"):
+        replier.reply("Free trams!", system="multi")
+    with pytest.raises(UserError, match="already in the debate"):
+        replier.reply("Free trams!", [Turn("other", cited.text)])
+
+
+def test_threads_can_share_a_replier(replier):
+    asked = [(opinion, system) for opinion in (OPINION, "Ban guns") for system in SYSTEMS]
+
+    def answer(pair):
+        return replier.reply(pair[0], system=pair[1])
+
+    with ThreadPoolExecutor(len(asked)) as pool:
+        assert list(pool.map(answer, asked)) == list(map(answer, asked))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"opinion": " \r\n\t"}, "The opinion is empty"),
+        ({"opinion": "Xyzzy plugh \ud83d"}, "No evidence was found"),
+        ({"opinion": "It is what it is", "system": "multi"}, "No evidence was found"),
+        ({"opinion": "a" * (MAX_CHARACTERS + 1)}, "past the limit of 50,000"),
+        ({"history": [Turn("other", "No.")] * (MAX_TURNS + 1)}, "1,001 turns"),
+        ({"history": turns_of(["No.", "> No."])}, "Turn 2 is empty, or only quotes"),
+        ({"history": [Turn("me", "No.")]}, "Turn 1's speaker"),
+        ({"system": "mult"}, "Did you mean 'multi'"),
+        ({"system": "oracle-plan"}, "only for comparisons"),
+        ({"pin": ["the wage"], "ban": ["Wage"]}, "holds a banned phrase"),
+        ({"ban": [" "]}, "A banned phrase is empty"),
+        ({"ban": ["a"] * 101}, "At most 100"),
+        ({"styles": {0: "claim"}}, "numbered from 1"),
+        ({"styles": {11: "claim"}}, "at most 10 sentences"),
+        ({"styles": {1: "clam"}}, "Did you mean 'claim'"),
+        ({"styles": {1: "claim"}, "system": "retrieval"}, "cannot set a style"),
+    ],
+)
+def test_mistakes_are_explained(replier, arguments, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        replier.reply(**{"opinion": OPINION} | arguments)
