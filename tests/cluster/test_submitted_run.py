@@ -22,6 +22,7 @@ from rejoinder.store.schemas import STAGES, TABLES
 from rejoinder.store.tracker import Tracker
 from support.commands import REJOINDER, rejoinder, show, spawned, stages
 from support.debates import write_lines
+from support.replies import OPINION
 from support.tagging import conllu
 
 pytestmark = pytest.mark.cluster
@@ -173,6 +174,16 @@ def test_each_stage_logged_its_counts_and_time(stack, submitted):
     assert metrics["samples"]["dropped/quoted"] == submitted.stages["samples"]["dropped"]["quoted"]
 
 
+def reply(root, *options):
+    done = rejoinder("reply", OPINION, "--json", "--root", root, *options)
+    assert done.status == 0, done.err
+    return json.loads(done.out)["evidence"]
+
+
+def test_a_reply_from_the_server_and_the_bucket_equals_a_local_one(submitted, local, config):
+    assert reply(ROOT, *config) == reply(local)
+
+
 def test_the_printed_line_runs_with_the_embedded_index_in_the_bucket(submitted, local):
     chosen = ["--set", "index.engine=embedded", "--dry-run"]
     line = rejoinder("submit", "retrieve", *submitted.arguments, *chosen).out
@@ -180,6 +191,7 @@ def test_the_printed_line_runs_with_the_embedded_index_in_the_bucket(submitted, 
     assert "phrases: up to date" in done.stdout, done.stdout + done.stderr
     assert "scores.npy" in files_under(Root(ROOT).current("index").data)
     assert show("retrieve", ROOT) == show("retrieve", local)
+    assert reply(ROOT) == reply(local)
 
 
 @pytest.mark.parametrize("server", [True, False], ids=["mlflow server", "sqlite"])
