@@ -13,16 +13,17 @@ def test_a_title_needs_a_blank_line_after_it(end):
         sample = debate_sample(opinion.replace("\n", end), [], 20)
         return sample["title"], sample["post"]
 
-    assert parts("\nTax &amp; spend\n \nIt **works**.\n\nSo.") == ("Tax & spend", "It works.\n\nSo.")
+    assert parts("\ufeff\n# Tax &amp; spend\n \nIt **works**.\n\nSo.") == ("Tax & spend", "It works.\n\nSo.")
     assert parts("A wrapped\nline.\n\nMore.") == ("", "A wrapped line.\n\nMore.")
     assert parts("*One* line\n\n") == ("", "One line")
 
 
-def test_the_newest_turns_are_kept_without_their_quotations():
-    history = [*TURNS, Turn("other", "> It is so.\n\nWhy?")]
-    assert debate_sample("Tax", history, 2)["history"] == [
+def test_the_newest_turns_are_kept_without_their_quotations(tmp_path):
+    (tmp_path / "h.md").write_text("Not so.\n\nIt is\nso.\n\n> It is so.\n\nWhy?\n\n> Why?")
+    assert debate_sample("Tax", read_history(tmp_path / "h.md"), 3)["history"] == [
         {"speaker": 1, "text": "It is so."},
         {"speaker": 2, "text": "Why?"},
+        {"speaker": 1, "text": "Why?"},
     ]
 
 
@@ -45,7 +46,8 @@ def test_every_form_of_a_history_reads_the_same(tmp_path, name, content):
     ("content", "message"),
     [
         (b"Not so.", "not JSON.* ends in .txt"),
-        (b'["Not so."', "cut short"),
+        (b'["Not so."', "not JSON"),
+        (b'[["other", "No."]]', "Turn 1 must be a text"),
         (b'["Not so.", {"body": "It is."}]', "Turn 2 must be a text"),
         (b'{"speaker": 3, "text": "No."}', "Turn 1's speaker"),
         ('["\N{EM DASH}"]'.encode("cp1252"), "not UTF-8"),

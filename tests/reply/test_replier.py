@@ -1,14 +1,17 @@
 import json
+import os
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from rejoinder.config.inputs import DEMO
 from rejoinder.model.encoding import Encoding
 from rejoinder.reply import Replier, Turn, UserError
-from rejoinder.reply.debate import MAX_CHARACTERS, MAX_TURNS, turns_of
-from rejoinder.reply.edits import holds
+from rejoinder.reply.debate import MAX_CHARACTERS, MAX_TURNS
+from rejoinder.reply.edits import checked_edits, holds
 from rejoinder.text.tokens import tokenized
 from support.commands import show
 from support.replies import DOCUMENTS, OPINION
@@ -108,6 +111,22 @@ def test_a_banned_phrase_is_in_neither_plan_nor_text(replier, system):
             assert not any(holds(text, phrase) for phrase in banned)
 
 
+def test_a_ban_sees_through_hyphens_and_accents():
+    edits = checked_edits([], ["Minimum wage", "well-off", "cafe\N{COMBINING ACUTE ACCENT}"], {})
+    for tokens in ("a minimum-wage job", "the well off", "a caf\xe9"):
+        assert not edits.allows(tokens)
+    assert edits.allows("minimum wages -- well , off")
+
+
+def test_a_read_only_root_is_left_alone(own_root, tmp_path, monkeypatch):
+    root = shutil.copytree(own_root, tmp_path / "root", ignore=shutil.ignore_patterns("*.arrow"))
+    with monkeypatch.context() as patched:  # since no mode stops the superuser
+        patched.setattr(os, "access", lambda path, _: root not in Path(path).parents)
+        replier = Replier(root)
+    assert "trams" in replier.reply("Free trams!").text
+    assert not list(root.rglob("*.arrow"))
+
+
 def test_styles_pick_a_planner_and_can_lengthen_its_plan(replier):
     free = replier.reply(OPINION, system="multi-speaker")
     last = len(free.sentences) + 2
@@ -135,7 +154,7 @@ def test_a_folder_of_documents_is_enough(own_root):
     with pytest.raises(UserError, match="rejoinder train multi"):
         replier.reply("Free trams!", system="multi")
     with pytest.raises(UserError, match="already in the debate"):
-        replier.reply("Free trams!", [Turn("other", cited.text)])
+        replier.reply("Free trams!", [cited.text, *["Well?", "So."] * 20])
 
 
 def test_threads_can_share_a_replier(replier):
@@ -156,7 +175,7 @@ def test_threads_can_share_a_replier(replier):
         ({"opinion": "It is what it is", "system": "multi"}, "No evidence was found"),
         ({"opinion": "a" * (MAX_CHARACTERS + 1)}, "past the limit of 50,000"),
         ({"history": [Turn("other", "No.")] * (MAX_TURNS + 1)}, "1,001 turns"),
-        ({"history": turns_of(["No.", "> No."])}, "Turn 2 is empty, or only quotes"),
+        ({"history": ["No.", " "]}, "Turn 2 is empty"),
         ({"history": [Turn("me", "No.")]}, "Turn 1's speaker"),
         ({"system": "mult"}, "Did you mean 'multi'"),
         ({"system": "oracle-plan"}, "only for comparisons"),

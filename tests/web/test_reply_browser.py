@@ -71,9 +71,10 @@ def test_markup_stays_text_and_the_page_fits_a_phone(browser, own_root):
         assert not select(browser, "#sources a, main script, #text *, #plan span *")
         assert browser.execute_script("return document.documentElement.scrollWidth") == 320
 
-        tab_to(browser, "#turn").send_keys(f"Free trams {MARKUP}")
+        tab_to(browser, "#turn").send_keys("<i>Free</i> trams")
         assert "Free trams drew" in submit(browser, "#answer button")
-        assert all(MARKUP in turn.text for turn in select(browser, "#history li"))
+        ours, theirs = (turn.text for turn in select(browser, "#history li"))
+        assert (MARKUP in ours, theirs) == (True, "You\n<i>Free</i> trams")
         assert len(select(browser, "#history li *")) == 2  # the speakers
 
         tab_to(browser, "#phrase").send_keys("purple zebras", Keys.ENTER)

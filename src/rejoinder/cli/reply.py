@@ -23,7 +23,7 @@ def reply(
     ] = None,
     root: RootFolder = DEFAULT_ROOT,
     system: Annotated[
-        str | None, Option(metavar="NAME", help="retrieval (the default) or a trained planner.")
+        str | None, Option(metavar="NAME", help="retrieval or a planner; by default the best.")
     ] = None,
     pin: Annotated[
         list[str] | None, Option(metavar="PHRASE", help="Put it in the plan; repeatable.")
@@ -41,13 +41,11 @@ def reply(
 ) -> None:
     """Answer an opinion, with the reply's plan and its sources."""
     from rejoinder.reply import Replier
-    from rejoinder.reply.debate import MAX_CHARACTERS
     from rejoinder.reply.history_file import read_history
 
     turns, styles = read_history(history) if history else [], _styles(style or [])
-    if opinion == "-":
-        opinion = sys.stdin.buffer.read(4 * MAX_CHARACTERS + 4).decode("utf-8-sig", "replace")
-    replier = Replier(root, config=config, settings=assignments or ())
+    opinion = _piped() if opinion == "-" else opinion
+    replier = Replier(root, config=config, overrides=assignments or ())
     made = replier.reply(opinion, turns, system=system, pin=pin or (), ban=ban or (), styles=styles)
     if as_json:
         print(json.dumps(asdict(made), indent=2))
@@ -68,11 +66,24 @@ def serve(
     from rejoinder.web.replying import MAX_REQUEST_BYTES, reply_pages
     from rejoinder.web.server import address, listen
 
-    pages = reply_pages(Replier(root, config=config, settings=assignments or ()))
+    pages = reply_pages(Replier(root, config=config, overrides=assignments or ()))
     server = listen(pages, host, port, MAX_REQUEST_BYTES)
     say("Ctrl-C stops the page, which is at:")
     print(address(server), flush=True)
     server.serve_forever()
+
+
+def _piped() -> str:
+    from rejoinder.reply.debate import MAX_CHARACTERS
+
+    try:
+        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stdin:
+            text = stdin.read(MAX_CHARACTERS + 1)
+    except UnicodeDecodeError:
+        raise UserError("The opinion on stdin is not UTF-8 text. Save it as UTF-8.") from None
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(f"The opinion on stdin is past the limit of {MAX_CHARACTERS:,} characters.")
+    return text
 
 
 def _styles(typed: Sequence[str]) -> dict[int, str]:
@@ -83,13 +94,13 @@ def _styles(typed: Sequence[str]) -> dict[int, str]:
 
 
 def _print_reply(made: "Reply") -> None:
-    from textwrap import fill
+    from textwrap import TextWrapper
 
     from rejoinder.text.cells import one_line
 
     def show(text: str, lead: str = "") -> None:
-        hanging = " " * len(lead)
-        print(fill(one_line(text), 100, initial_indent=lead, subsequent_indent=hanging))
+        wrapper = TextWrapper(100, lead, " " * len(lead), break_on_hyphens=False)
+        print(wrapper.fill(one_line(text)))
 
     numbers = {p: n for n, passage in enumerate(made.evidence, start=1) for p in passage.phrases}
     show(made.text)

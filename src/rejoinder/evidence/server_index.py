@@ -121,7 +121,7 @@ class ServerIndex:
 
 def server_index(settings: Settings, index: Result) -> ServerIndex | None:
     """None if that result of the stage `index` is an embedded one."""
-    if index.settings["index.engine"] == "embedded":
+    if index.settings.get("index.engine", "embedded") == "embedded":
         return None
     alias = read_document(index.data / ON_SERVER)["alias"]
     return ServerIndex(search_server(settings.services), alias)

@@ -21,6 +21,7 @@ _SPELLINGS: dict[str, Speaker] = {
     str(AUTHOR): "author",
     str(OTHER): "other",
 }
+_HEADING = re.compile(r"^#+ ")
 _TITLED = re.compile(r"\s*+([^\n]++)\n[^\S\n]*+\n(?=\s*+\S)(.*)", re.DOTALL)
 
 
@@ -36,18 +37,22 @@ def debate_sample(opinion: str, history: Sequence[Turn], max_turns: int) -> Row:
     if len(history) > MAX_TURNS:
         raise UserError(f"The history has {len(history):,} turns, past the limit of {MAX_TURNS:,}.")
     title, body = titled.groups() if (titled := _TITLED.fullmatch(opinion)) else ("", opinion)
-    title, post = plain_line(title), "\n\n".join(part.text for part in paragraphs(body))
+    title = plain_line(_HEADING.sub("", title))
+    post = "\n\n".join(part.text for part in paragraphs(body))
     if not title + post:
         raise UserError("The opinion is empty. Give a view to argue against, in a line or more.")
-    newest = list(enumerate(history, start=1))[-max_turns:]
-    return {"title": title, "post": post, "history": [_turn_row(*turn) for turn in newest]}
+    texts = [_checked(f"Turn {n}", turn.text) for n, turn in enumerate(history, start=1)]
+    newest = range(len(history))[-max_turns:]
+    turns = [_turn_row(at + 1, history[at].speaker, texts[at]) for at in newest]
+    return {"title": title, "post": post, "history": turns}
 
 
 def turns_of(values: Sequence[Any]) -> list[Turn]:
-    """From JSON. Where no speaker is named, they alternate, and the author has the second turn."""
+    """From turns, texts or JSON objects. Unnamed speakers alternate, starting with `other`."""
     turns: list[Turn] = []
     for number, value in enumerate(values, start=1):
-        given = value if isinstance(value, dict) else {"text": value}
+        given = vars(value) if isinstance(value, Turn) else value
+        given = given if isinstance(given, dict) else {"text": given}
         fields = {key.lower(): field for key, field in given.items()}
         if not isinstance(fields.get("text"), str):
             raise UserError(f"Turn {number} must be a text, or an object with a `text`.")
@@ -63,11 +68,12 @@ def _speaker(number: int, given: object) -> Speaker:
     raise UserError(f"Turn {number}'s speaker must be `author` (or 1) or `other` (or 2).")
 
 
-def _turn_row(number: int, turn: Turn) -> Row:
-    parts = paragraphs(_checked(f"Turn {number}", turn.text))
-    if not (text := "\n\n".join(part.text for part in parts if not part.quoted)):
-        raise UserError(f"Turn {number} is empty, or only quotes another.")
-    return {"speaker": _IDS[_speaker(number, turn.speaker)], "text": text}
+def _turn_row(number: int, speaker: str, markup: str) -> Row:
+    """Its quotations are left out, unless they are all that it says."""
+    if not (parts := paragraphs(markup)):
+        raise UserError(f"Turn {number} is empty.")
+    text = "\n\n".join(part.text for part in [p for p in parts if not p.quoted] or parts)
+    return {"speaker": _IDS[_speaker(number, speaker)], "text": text}
 
 
 def _checked(name: str, text: str) -> str:
@@ -75,5 +81,9 @@ def _checked(name: str, text: str) -> str:
         raise UserError(
             f"{name} has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}."
         )
-    # JSON and a shell can both give half of a surrogate pair, which Arrow cannot store.
-    return "\n".join(text.encode(errors="replace").decode().splitlines())
+    return "\n".join(storable(text).removeprefix("\ufeff").splitlines())
+
+
+def storable(text: str) -> str:
+    """JSON and a shell can both give half of a surrogate pair, which Arrow refuses."""
+    return text.encode(errors="replace").decode()

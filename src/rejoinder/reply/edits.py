@@ -1,14 +1,19 @@
 """What a user asks of a plan: phrases to pin or to ban, and sentences' styles."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from rejoinder.errors import UserError, unknown
+from rejoinder.reply.debate import storable
 from rejoinder.store.schemas import STYLES
+from rejoinder.text.clean import unescape
 from rejoinder.text.tokens import tokenized
 
 MAX_PHRASES = 100  # pinned, and as many banned
 MAX_PHRASE_CHARACTERS = 300
+
+_HYPHEN = re.compile(r"\b-\b")
 
 
 @dataclass(frozen=True)
@@ -20,11 +25,15 @@ class Edits:
     styles: Mapping[int, str]  # by a sentence's number, from 1
 
     def allows(self, tokens: str) -> bool:
-        return not any(holds(tokens, phrase) for phrase in self.banned)
+        """A hyphen counts as a space."""
+        return not any(holds(unhyphenated(tokens), unhyphenated(ban)) for ban in self.banned)
 
 
 def checked_edits(pin: Iterable[str], ban: Iterable[str], styles: Mapping[int, str]) -> Edits:
-    lowered = {number: style.strip().lower() for number, style in styles.items()}
+    try:
+        lowered = {int(number): style.strip().lower() for number, style in styles.items()}
+    except ValueError:
+        raise UserError("The keys of `styles` must be sentences' numbers.") from None
     edits = Edits(_phrases("pinned", pin), _phrases("banned", ban), lowered)
     for phrase in edits.pinned:
         if not edits.allows(phrase):
@@ -41,6 +50,10 @@ def holds(tokens: str, phrase: str) -> bool:
     return f" {phrase} " in f" {tokens} "
 
 
+def unhyphenated(tokens: str) -> str:
+    return _HYPHEN.sub(" ", tokens)
+
+
 def _phrases(kind: str, given: Iterable[str]) -> tuple[str, ...]:
     typed = [given] if isinstance(given, str) else list(given)
     if len(typed) > MAX_PHRASES or any(len(text) > MAX_PHRASE_CHARACTERS for text in typed):
@@ -48,7 +61,7 @@ def _phrases(kind: str, given: Iterable[str]) -> tuple[str, ...]:
             f"At most {MAX_PHRASES} phrases can be {kind}, of {MAX_PHRASE_CHARACTERS} characters "
             "each."
         )
-    phrases = [tokenized(text.encode(errors="replace").decode()) for text in typed]
+    phrases = [tokenized(unescape(storable(text))) for text in typed]
     if not all(phrases):
         raise UserError(f"A {kind} phrase is empty.")
     return tuple(dict.fromkeys(phrases))

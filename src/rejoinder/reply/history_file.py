@@ -1,13 +1,12 @@
 """A debate so far, from a file."""
 
-import io
 from itertools import groupby
 from pathlib import Path
 
 from rejoinder.config.files import read_text
 from rejoinder.errors import UserError
 from rejoinder.reply.debate import Turn, turns_of
-from rejoinder.sources.json_values import json_items
+from rejoinder.sources.json_values import json_value
 
 MAX_BYTES = 4 * 2**20
 TEXT_SUFFIXES = (".txt", ".md")
@@ -19,12 +18,25 @@ def read_history(path: Path) -> list[Turn]:
         raise UserError(f"{path} is past the limit of {MAX_BYTES // 2**20} MiB for a history.")
     text = read_text(path)
     if path.suffix.lower() in TEXT_SUFFIXES:
-        blocks = groupby(text.splitlines(), key=lambda line: not line.strip())
-        return turns_of(["\n".join(lines) for blank, lines in blocks if not blank])
-    advice = f"A history is JSON, or text in a file that ends in {' or '.join(TEXT_SUFFIXES)}."
+        return turns_of(_text_turns(text))
     try:
-        return turns_of([value for _, value in json_items(io.StringIO(text), MAX_BYTES, False)])
-    except EOFError:
-        raise UserError(f"{path} is cut short. {advice}") from None
+        if text.lstrip().startswith("["):
+            return turns_of(json_value(text))
+        return turns_of([json_value(line) for line in text.split("\n") if line.strip()])
     except ValueError as error:
-        raise UserError(f"{path}: {error}. {advice}") from None
+        raise UserError(
+            f"{path} is {error}. A history is a JSON array, JSON lines, or text in a file that "
+            f"ends in {' or '.join(TEXT_SUFFIXES)}."
+        ) from None
+
+
+def _text_turns(text: str) -> list[str]:
+    """A quotation belongs with the paragraph that answers it."""
+    turns, quoting = list[list[str]](), False
+    for blank, lines in groupby(text.splitlines(), key=lambda line: not line.strip()):
+        if not blank:
+            if not quoting:
+                turns.append([])
+            turns[-1].append(block := "\n".join(lines))
+            quoting = block.lstrip().startswith(">")
+    return ["\n\n".join(blocks) for blocks in turns]

@@ -1,5 +1,6 @@
 """A root's passages, searched and fetched without Spark."""
 
+import os
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -17,7 +18,8 @@ from rejoinder.evidence.server_index import ServerIndex, server_index
 from rejoinder.progress import say
 from rejoinder.reply.edits import holds
 from rejoinder.store.documents import FORMAT_VERSION
-from rejoinder.store.places import copy_folder, local_folder
+from rejoinder.store.ids import fingerprint
+from rejoinder.store.places import cache_folder, copy_folder, local_folder
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import PHRASES, Row
 from rejoinder.store.tables import pieces, read_piece
@@ -36,7 +38,7 @@ class Library:
         self._passages = pa.ipc.open_file(pa.memory_map(str(mapped))).read_all()
 
     def search(self, text: str) -> list[Row]:
-        """Rows of PHRASES, as `retrieve` finds them. Where it finds none, by all the text's words."""
+        """Rows of PHRASES, as `retrieve` finds them, or failing that by all the text's words."""
         settings = self._settings
         found = self._search(queries(text, settings), settings.per_query, settings.passages)
         return found or self._search([whole_query(text)], settings.passages, settings.passages)
@@ -65,8 +67,10 @@ def _opened_index(index: Result, settings: Settings) -> ServerIndex | PassageInd
 
 
 def _made_once(result: Result, name: str, make: Callable[[Path], None]) -> Path:
-    """A local file or folder that belongs to `result`: beside its table, or for S3 in the cache."""
+    """A local file or folder of `result`'s: in the cache, if the root is remote or read-only."""
     path = local_folder(result.path) / name
+    if path.parent.exists() and not path.exists() and not os.access(path.parent, os.W_OK):
+        path = cache_folder() / fingerprint(result.fingerprint, result.finished) / name
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{name}.lock")):

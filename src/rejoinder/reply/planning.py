@@ -14,7 +14,7 @@ from rejoinder.model.batch import collate
 from rejoinder.model.encoding import FIRST_PHRASE, Example
 from rejoinder.model.folder import Model
 from rejoinder.model.search import search
-from rejoinder.reply.edits import Edits, holds
+from rejoinder.reply.edits import Edits, holds, unhyphenated
 from rejoinder.reply.result import Reply, Sentence, cited
 from rejoinder.store.schemas import STYLES, Row
 from rejoinder.text.tokens import EOS
@@ -82,5 +82,7 @@ def _banned_ids(model: Model, example: Example, edits: Edits) -> list[list[int]]
     """Of the phrases that the model has the words for."""
     words = [*model.encoding.vocabulary.tokens, *example.unknown] if edits.banned else []
     ids = {word: number for number, word in enumerate(words)}
-    phrases = [phrase.split() for phrase in edits.banned]
+    spellings = {*edits.banned, *map(unhyphenated, edits.banned)}
+    spellings |= {word for word in words if "-" in word and not edits.allows(word)}
+    phrases = [phrase.split() for phrase in spellings]
     return [[ids[word] for word in phrase] for phrase in phrases if ids.keys() >= set(phrase)]

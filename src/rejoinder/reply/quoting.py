@@ -1,12 +1,12 @@
 """The system `retrieval`: a reply in a passage's own words."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from rejoinder.config.settings import ExampleSettings
 from rejoinder.errors import UserError
 from rejoinder.evidence.examples import build_bank
+from rejoinder.reply.debate import Turn
 from rejoinder.reply.edits import Edits, holds
 from rejoinder.reply.result import Reply, Sentence, cited
 from rejoinder.store.schemas import Row
@@ -25,7 +25,7 @@ class _Quote(NamedTuple):
 
 
 def quoted_reply(
-    sample: Row,
+    history: Sequence[Turn],
     passages: Sequence[Row],
     edits: Edits,
     holding: Callable[[str], list[Row]],
@@ -35,13 +35,13 @@ def quoted_reply(
     """The best passage that the debate has not had yet, then a sentence for each pin it lacks."""
     if edits.styles:
         raise UserError(f"{NAME} quotes, so it cannot set a style. Choose a planner.")
-    said = " ".join(tokenized(turn["text"]) for turn in sample["history"])
+    said = " ".join(tokenized(turn.text) for turn in history)
     fresh = ([q for q in _quotes(p, edits) if not holds(said, q.tokens)] for p in passages)
     if not (quotes := next(filter(None, fresh), None)):
         raise UserError("Every passage that was found is banned, or is already in the debate.")
     for phrase in edits.pinned:
-        others = (quote for p in chain(passages, holding(phrase)) for quote in _quotes(p, edits))
-        quote = next((q for q in chain(quotes, others) if holds(q.tokens, phrase)), None)
+        quote = next((q for q in quotes if holds(q.tokens, phrase)), None)
+        quote = quote or _holding(phrase, passages, edits) or _holding(phrase, holding(phrase), edits)
         if not quote:
             raise UserError(f"No passage was found to quote '{phrase}' from.")
         if quote not in quotes:
@@ -64,6 +64,11 @@ def quoted_reply(
 def _quotes(passage: Row, edits: Edits) -> Iterator[_Quote]:
     quotes = (_Quote(passage, text, tokenized(text)) for text in split_sentences(passage["text"]))
     return (quote for quote in quotes if edits.allows(quote.tokens))
+
+
+def _holding(phrase: str, passages: Sequence[Row], edits: Edits) -> _Quote | None:
+    quotes = (q for p in passages if holds(p["tokens"], phrase) for q in _quotes(p, edits))
+    return next((quote for quote in quotes if holds(quote.tokens, phrase)), None)
 
 
 def _phrases(quote: _Quote, edits: Edits, settings: ExampleSettings) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from rejoinder.config.systems import load_system
 from rejoinder.context import continuing
 from rejoinder.errors import UserError
 from rejoinder.reply import quoting
-from rejoinder.reply.debate import Turn, debate_sample
+from rejoinder.reply.debate import Turn, debate_sample, turns_of
 from rejoinder.reply.edits import Edits, checked_edits
 from rejoinder.reply.library import Library
 from rejoinder.reply.result import Reply
@@ -30,8 +30,8 @@ _BEST_FIRST = ("multi-speaker", "multi")
 class Replier:
     """Opens a root's index once, and each model when it is first asked for.
 
-    `config` and `settings` are as the commands' --config and --set. Threads may share a replier:
-    it answers them in turn. A mistake in any argument raises `UserError`.
+    `config` and `overrides` are as the commands' --config and --set. Threads may share a replier:
+    it answers them in turn. A request that cannot be answered raises `UserError`.
     """
 
     def __init__(
@@ -39,9 +39,10 @@ class Replier:
         root: str | os.PathLike[str] = "rejoinder-out",
         *,
         config: str | os.PathLike[str] | None = None,
-        settings: Iterable[str] = (),
+        overrides: Iterable[str] = (),
     ) -> None:
-        context = continuing(os.fspath(root), None, Path(config) if config else None, [*settings])
+        assignments = [overrides] if isinstance(overrides, str) else [*overrides]
+        context = continuing(os.fspath(root), None, Path(config) if config else None, assignments)
         self._settings, self._demo = context.settings, context.demo
         self._library = Library(context.root, context.settings)
         self._styles = load_styles(locate("style", context.settings.examples.styles))
@@ -59,7 +60,7 @@ class Replier:
     def reply(
         self,
         opinion: str,
-        history: Sequence[Turn] = (),
+        history: Sequence[Turn | str] = (),
         *,
         system: str | None = None,
         pin: Iterable[str] = (),
@@ -67,11 +68,15 @@ class Replier:
         styles: Mapping[int, str] | None = None,
     ) -> Reply:
         """`styles` are by sentence, from 1. By default, the best system that can obey replies."""
-        sample = debate_sample(opinion, history, self._settings.samples.max_turns)
+        turns = turns_of([history] if isinstance(history, str) else history)
+        sample = debate_sample(opinion, turns, self._settings.samples.max_turns)
         edits = checked_edits(pin, ban, styles or {})
         name = self._chosen(system, edits)
         with self._lock:
-            reply = self._reply(name, sample, edits)
+            if name == quoting.NAME:
+                reply = self._quoted(sample, turns, edits)
+            else:
+                reply = self._planned(name, sample, edits)
         return replace(reply, notes=(*reply.notes, DEMO_NOTE)) if self._demo else reply
 
     def _chosen(self, system: str | None, edits: Edits) -> str:
@@ -84,20 +89,23 @@ class Replier:
             raise UserError(f"{name} is not trained in this root. Run `rejoinder train {name}`.")
         raise UserError(f"{name} is only for comparisons. Choose from: {', '.join(self.systems)}.")
 
-    def _reply(self, name: str, sample: Row, edits: Edits) -> Reply:
-        settings, holding = self._settings, self._library.holding
-        texts = [f"{sample['title']}\n{sample['post']}"]
-        if name == quoting.NAME:  # a planner reads the turns itself, and was not trained so
-            texts[:0] = [t["text"] for t in sample["history"][-1:] if t["speaker"] == AUTHOR]
-        passages = self._evidence(texts, edits)
-        if name == quoting.NAME:
-            examples, styles = settings.examples, self._styles
-            return quoting.quoted_reply(sample, passages, edits, holding, examples, styles)
+    def _quoted(self, sample: Row, turns: Sequence[Turn], edits: Edits) -> Reply:
+        """It reads nothing, so only its search can follow the debate."""
+        answer = [turn["text"] for turn in sample["history"][-1:] if turn["speaker"] == AUTHOR]
+        passages, holding = self._evidence(sample, edits, answer), self._library.holding
+        settings = self._settings.examples
+        return quoting.quoted_reply(turns, passages, edits, holding, settings, self._styles)
+
+    def _planned(self, name: str, sample: Row, edits: Edits) -> Reply:
         from rejoinder.reply.planning import planned_reply
 
-        return planned_reply(name, self._model(name), sample, passages, edits, holding, settings)
+        passages, holding = self._evidence(sample, edits), self._library.holding
+        model = self._model(name)
+        return planned_reply(name, model, sample, passages, edits, holding, self._settings)
 
-    def _evidence(self, texts: Sequence[str], edits: Edits) -> list[Row]:
+    def _evidence(self, sample: Row, edits: Edits, first: Sequence[str] = ()) -> list[Row]:
+        """The opinion's passages, after those of the texts in `first`, less any banned phrase."""
+        texts = [*first, f"{sample['title']}\n{sample['post']}"]
         found = {p["passage_id"]: p for text in texts for p in self._library.search(text)}
         if not found:
             raise UserError(

@@ -8,7 +8,6 @@ from flask import Blueprint, abort, render_template, request
 
 from rejoinder.errors import UserError, unknown
 from rejoinder.reply import Replier
-from rejoinder.reply.debate import turns_of
 from rejoinder.reply.quoting import NAME as QUOTING
 from rejoinder.sources.json_values import json_value
 from rejoinder.store.schemas import STYLES
@@ -61,7 +60,7 @@ def _arguments(body: bytes) -> dict[str, Any]:
         if name not in _FIELDS:
             raise unknown("field", name, _FIELDS)
         _check(name, value)
-    return _converted(given)
+    return given
 
 
 def _check(name: str, value: Any) -> None:
@@ -69,11 +68,3 @@ def _check(name: str, value: Any) -> None:
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     if not isinstance(value, kind) or not all(isinstance(item, of) for item in items):
         raise UserError(f"`{name}` must be {described}.")
-
-
-def _converted(given: dict[str, Any]) -> dict[str, Any]:
-    try:
-        styles = {int(number): style for number, style in given.get("styles", {}).items()}
-    except ValueError:
-        raise UserError("The keys of `styles` must be sentences' numbers.") from None
-    return given | {"history": turns_of(given.get("history", [])), "styles": styles}
