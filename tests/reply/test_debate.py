@@ -13,7 +13,10 @@ def test_a_title_needs_a_blank_line_after_it(end):
         sample = debate_sample(opinion.replace("\n", end), [], 20)
         return sample["title"], sample["post"]
 
-    assert parts("\ufeff\n# Tax &amp; spend\n \nIt **works**.\n\nSo.") == ("Tax & spend", "It works.\n\nSo.")
+    assert parts("\ufeff\n# Tax &amp; spend\n \nIt **works**.\n\nSo.") == (
+        "Tax & spend",
+        "It works.\n\nSo.",
+    )
     assert parts("A wrapped\nline.\n\nMore.") == ("", "A wrapped line.\n\nMore.")
     assert parts("*One* line\n\n") == ("", "One line")
 

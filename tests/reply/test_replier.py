@@ -73,7 +73,9 @@ def test_retrieval_is_the_default_and_opens_as_it_is_scored(demo_root, replier, 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_each_planned_phrase_is_in_the_passage_that_it_cites(replier, passages, system):
     reply = replier.reply(OPINION, system=system)
-    assert {p for passage in reply.evidence for p in passage.phrases} == set(planned(reply)) != set()
+    assert (
+        {p for passage in reply.evidence for p in passage.phrases} == set(planned(reply)) != set()
+    )
     for cited in reply.evidence:
         stored = passages[cited.passage_id]
         assert (cited.url, cited.text) == (stored["url"], stored["text"])
@@ -140,7 +142,8 @@ def test_retrieval_follows_the_debate_and_does_not_repeat_itself(replier):
     history, said = [], set()
     for answer in ("Wages are too low.", "Wages are too low.", "What about a carbon tax?"):
         reply = replier.reply(OPINION, history)
-        assert said.isdisjoint(sentences := {sentence.text for sentence in reply.sentences})
+        sentences = {sentence.text for sentence in reply.sentences}
+        assert said.isdisjoint(sentences)
         said |= sentences
         history += [Turn("other", reply.text), Turn("author", answer)]
     assert "carbon" in replier.reply(OPINION, history).text.lower()

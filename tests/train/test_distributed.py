@@ -20,8 +20,8 @@ import torch
 import torch.distributed as dist
 from torch.testing import assert_close
 
-from rejoinder.context import continuing
 from rejoinder.config.systems import load_system
+from rejoinder.context import continuing
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.team import Team, joined
 from rejoinder.model.weights import load_weights

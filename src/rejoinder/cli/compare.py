@@ -51,8 +51,8 @@ def compare(
     assignments: Assignments = None,
 ) -> None:
     """Put MLflow runs side by side, with intervals and p-values."""
-    from rejoinder.context import continuing
     from rejoinder.compare.from_mlflow import scored_runs
+    from rejoinder.context import continuing
     from rejoinder.store.tracker import Tracker
 
     if listed and (runs or baseline or form or output or examples):

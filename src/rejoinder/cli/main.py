@@ -132,8 +132,8 @@ def submit(
     check: Annotated[bool, Option(help="Try the inputs and services from this machine.")] = True,
 ) -> None:
     """As `prepare`, on a Spark cluster."""
-    from rejoinder.context import starting
     from rejoinder.cli.submission import submit_stages
+    from rejoinder.context import starting
 
     inputs = Inputs(debates, news, abstracts, vectors)
     context = starting(root, preset, config, assignments, inputs, check and not dry_run)
@@ -214,8 +214,8 @@ def show(
     assignments: Assignments = None,
 ) -> None:
     """Print a table's rows as JSON lines."""
-    from rejoinder.context import inspecting
     from rejoinder.cli.inspection import table_rows
+    from rejoinder.context import inspecting
 
     for row in islice(table_rows(inspecting(root, config, assignments), table.lower()), limit):
         print(json.dumps(row))
@@ -229,8 +229,8 @@ def status(
     assignments: Assignments = None,
 ) -> None:
     """List what the root holds: each stage's rows, drops and time."""
-    from rejoinder.context import inspecting
     from rejoinder.cli.inspection import print_status, stage_states
+    from rejoinder.context import inspecting
 
     states = stage_states(inspecting(root, config, assignments))
     if as_json:

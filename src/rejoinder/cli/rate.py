@@ -47,8 +47,8 @@ def page(
         if any(source.name == "COMMANDLINE" for source in sources):
             raise UserError(f"Options go after the command: `rejoinder rate {command} --root ...`.")
         return
-    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import open_study
+    from rejoinder.context import inspecting
     from rejoinder.progress import say
     from rejoinder.study.ratings import Ratings
     from rejoinder.web.rating import rating_pages
@@ -77,8 +77,8 @@ def export(
     assignments: Assignments = None,
 ) -> None:
     """Write the blind tasks, for a spreadsheet or a crowd platform."""
-    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import checked_rater, open_study
+    from rejoinder.context import inspecting
     from rejoinder.study.sheets import task_rows, write_sheet
 
     names = list(dict.fromkeys(map(checked_rater, raters or ())))
@@ -98,8 +98,8 @@ def import_(
     assignments: Assignments = None,
 ) -> None:
     """Save a CSV file's ratings, and count its rows."""
-    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import checked_rater
+    from rejoinder.context import inspecting
     from rejoinder.store.tally import listing
     from rejoinder.study.design import load_study, study_folder
     from rejoinder.study.ratings import Ratings
@@ -130,8 +130,8 @@ def report(
     assignments: Assignments = None,
 ) -> None:
     """Print each system's mean ratings, and Krippendorff's alpha."""
-    from rejoinder.context import inspecting
     from rejoinder.cli.rate_study import print_results
+    from rejoinder.context import inspecting
     from rejoinder.study.design import load_study, study_folder
     from rejoinder.study.ratings import Ratings
     from rejoinder.study.results import study_results

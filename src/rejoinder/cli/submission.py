@@ -6,8 +6,8 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rejoinder.context import Context
 from rejoinder.config.inputs import Inputs
+from rejoinder.context import Context
 from rejoinder.spark_jobs.java import java_home
 from rejoinder.spark_jobs.pipeline import Pipeline
 from rejoinder.spark_jobs.submit import Submission, spark_home

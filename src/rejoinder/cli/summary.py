@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table
 
 from rejoinder.compare.comparison import Report
-from rejoinder.text.cells import one_line
 from rejoinder.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
 from rejoinder.compare.terminal import grids, plain_console
 from rejoinder.store.places import Place
+from rejoinder.text.cells import one_line
 
 EXCERPT_CHARACTERS = 300
 SHOWN_PHRASES = 5

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rejoinder.context import Context
 from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Negatives
 from rejoinder.config.systems import System, load_system
+from rejoinder.context import Context
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 from rejoinder.store.ids import fingerprint

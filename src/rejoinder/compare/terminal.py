@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from rejoinder.text.cells import one_line
 from rejoinder.compare.tables import Cell, Table
+from rejoinder.text.cells import one_line
 
 _GAP = 2
 

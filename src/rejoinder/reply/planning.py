@@ -31,13 +31,19 @@ def planned_reply(
     holding: Callable[[str], list[Row]],
     settings: Settings,
 ) -> Reply:
-    row = build_input(sample, passages, settings.examples) | {"sample_id": "", "sentences": []}
+    row: Row = {
+        "sample_id": "",
+        "sentences": [],
+        **build_input(sample, passages, settings.examples),
+    }
     sources = {passage["passage_id"]: passage for passage in passages}
     bank = {phrase["tokens"]: sources[phrase["passage_id"]] for phrase in row["bank"]}
     notes = [NOTE]
     for phrase in (phrase for phrase in edits.pinned if phrase not in bank):
         found = [p for p in passages if holds(p["tokens"], phrase)] or holding(phrase)
-        row["bank"].append({"passage_id": found[0]["passage_id"] if found else "", "tokens": phrase})
+        row["bank"].append(
+            {"passage_id": found[0]["passage_id"] if found else "", "tokens": phrase}
+        )
         if found:
             bank[phrase] = found[0]
         else:

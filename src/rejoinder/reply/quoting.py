@@ -41,7 +41,9 @@ def quoted_reply(
         raise UserError("Every passage that was found is banned, or is already in the debate.")
     for phrase in edits.pinned:
         quote = next((q for q in quotes if holds(q.tokens, phrase)), None)
-        quote = quote or _holding(phrase, passages, edits) or _holding(phrase, holding(phrase), edits)
+        quote = (
+            quote or _holding(phrase, passages, edits) or _holding(phrase, holding(phrase), edits)
+        )
         if not quote:
             raise UserError(f"No passage was found to quote '{phrase}' from.")
         if quote not in quotes:

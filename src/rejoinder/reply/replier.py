@@ -47,7 +47,9 @@ class Replier:
         self._library = Library(context.root, context.settings)
         self._styles = load_styles(locate("style", context.settings.examples.styles))
         self._trained = {
-            name: result for name in _planners() if (result := context.root.current(f"models/{name}"))
+            name: result
+            for name in _planners()
+            if (result := context.root.current(f"models/{name}"))
         }
         self._models: dict[str, Model] = {}
         self._lock = Lock()

@@ -32,7 +32,9 @@ def reply_pages(replier: Replier) -> Blueprint:
 
     @pages.get("/")
     def page() -> str:
-        return render_template("reply.html", systems=replier.systems, quoting=QUOTING, styles=STYLES)
+        return render_template(
+            "reply.html", systems=replier.systems, quoting=QUOTING, styles=STYLES
+        )
 
     @pages.post("/api/reply")
     def reply() -> dict[str, Any]:
