@@ -158,16 +158,14 @@ def test_an_oracle_writes_the_sentences_of_the_targets_own_plan():
 
 @pytest.mark.parametrize("length", [1, 2, 4])
 def test_a_banned_run_is_never_written_and_changes_nothing_before_it(length):
-    planner, greedy = talkative_planner(0), replace(SEARCH, beam=1)
+    planner, batch = random_planner(0), collate(random_examples(1, 0))
+    planner.realiser.project.bias.data[EOS] -= 20
 
-    def words(example, banned):
-        (found,) = search(planner, collate([example]), greedy, banned=banned)
+    def words(banned):
+        (found,) = search(planner, batch, replace(SEARCH, beam=1), banned=banned)
         return [word for sentence in found.sentences for word in sentence]
 
-    free = {n: words(example, []) for n, example in enumerate(random_examples(5, 0))}
-    longest = max(free, key=lambda n: len(free[n]))
-    run = free[longest][:length]
-    assert len(run) == length
-    said = words(random_examples(5, 0)[longest], [run, run * 40])
-    assert said[: length - 1] == run[:-1]
+    run = words([])[:length]
+    said = words([run, run * 40])
+    assert (len(run), said[: length - 1]) == (length, run[:-1])
     assert all(said[at : at + length] != run for at in range(len(said)))
