@@ -122,7 +122,7 @@ def test_all_compares_every_shipped_system_and_scores_relevance(root_copy):
     assert all(0 < own["relevance"] < 1 for own in scores.values())
     assert "relevance/hard" in Root(root_copy).current("scores/seq2seq").upstream
     assert "oracle-plan (oracle)" in done.out
-    assert "With pre-training" in (root_copy / "report.html").read_text()
+    assert "<h3>Pre-training</h3>" in (root_copy / "report.html").read_text()
 
     succeed("rate", "export", root_copy / "tasks.csv", "--root", root_copy)
     rated = load_study(root_copy / "studies/default").outputs
