@@ -1,6 +1,7 @@
 """`reply` and `serve`."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import asdict
@@ -33,7 +34,9 @@ def test_it_prints_the_plan_and_the_sources(demo_root, replier):
 
 def test_a_piped_opinion_needs_neither_spark_nor_torch(own_root):
     command = [sys.executable, "-X", "importtime", *REJOINDER[1:], "reply", "-", "--root", own_root]
-    done = subprocess.run(command, input="Lighthouses", capture_output=True, text=True, check=True)
+    plain = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, input="Lighthouses", capture_output=True, text=True, env=plain)
+    assert r"Zo\xeb says" in " ".join(done.stdout.split()), done.stderr
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert imported & {"numba", "pyspark", "torch"} == {"numba"}
     assert SCRIPT_URL in done.stdout

@@ -48,7 +48,7 @@ def test_every_form_of_a_history_reads_the_same(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"Not so.", "not JSON.* ends in .txt"),
+        (b"\nNot so.", "line 2, is not JSON.* ends in .txt"),
         (b'["Not so."', "not JSON"),
         (b'[["other", "No."]]', "Turn 1 must be a text"),
         (b'["Not so.", {"body": "It is."}]', "Turn 2 must be a text"),

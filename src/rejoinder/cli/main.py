@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -257,6 +258,8 @@ def _print_once(result: object) -> None:
 def main() -> None:
     # torch's large tensors then take huge pages, and far fewer page faults.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    if isinstance(sys.stdout, TextIOWrapper):  # a debate has characters that a locale may lack
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Unwind as for Ctrl-C, so that Spark stops with the command.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -2,6 +2,7 @@
 
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from rejoinder.config.files import read_text
 from rejoinder.errors import UserError
@@ -19,13 +20,18 @@ def read_history(path: Path) -> list[Turn]:
     text = read_text(path)
     if path.suffix.lower() in TEXT_SUFFIXES:
         return turns_of(_text_turns(text))
+    if text.lstrip().startswith("["):
+        return turns_of(_json(str(path), text))
+    lines = enumerate(text.split("\n"), start=1)
+    return turns_of([_json(f"{path}, line {n},", line) for n, line in lines if line.strip()])
+
+
+def _json(place: str, text: str) -> Any:
     try:
-        if text.lstrip().startswith("["):
-            return turns_of(json_value(text))
-        return turns_of([json_value(line) for line in text.split("\n") if line.strip()])
+        return json_value(text)
     except ValueError as error:
         raise UserError(
-            f"{path} is {error}. A history is a JSON array, JSON lines, or text in a file that "
+            f"{place} is {error}. A history is a JSON array, JSON lines, or text in a file that "
             f"ends in {' or '.join(TEXT_SUFFIXES)}."
         ) from None
 
