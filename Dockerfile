@@ -39,7 +39,7 @@ CMD ["rejoinder", "--help"]
 # On Linux, PyPI's torch brings its own CUDA libraries. The host gives only the driver.
 FROM base AS train
 # hadolint ignore=DL3013
-RUN pip install --constraint /project/constraints.txt "/project[cluster,deepspeed]"
+RUN pip install --constraint /project/constraints.txt "/project[cluster,deepspeed,pretrained]"
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 185
 WORKDIR /home/rejoinder

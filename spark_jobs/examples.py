@@ -7,8 +7,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from rejoinder.config.files import locate
-from rejoinder.config.settings import ExampleSettings
+from rejoinder.config.settings import Settings
 from rejoinder.evidence.examples import build_example
+from rejoinder.evidence.turns import turn_phrases, turn_settings
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import EXAMPLES, SPLITS, Row
 from rejoinder.store.tally import Tally
@@ -16,7 +17,7 @@ from rejoinder.text.styles import StyleRules, load_styles
 
 
 def run(job: Job) -> int:
-    settings = job.settings.examples
+    settings = job.settings
     retrieved = job.table("retrieve")
     passages = (
         retrieved.select("sample_id", F.posexplode("hits.passage_id").alias("rank", "passage_id"))
@@ -30,7 +31,7 @@ def run(job: Job) -> int:
         .join(retrieved.select("sample_id", "query_source"), "sample_id", "inner")
         .join(passages, "sample_id", "left")
     )
-    styles = load_styles(locate("style", settings.styles))
+    styles = load_styles(locate("style", settings.examples.styles))
     examples = job.flat_map(samples, partial(_example, settings=settings, styles=styles), EXAMPLES)
     return sum(write_split(job, examples, split) for split in SPLITS)
 
@@ -40,11 +41,10 @@ def write_split(job: Job, examples: DataFrame, split: str) -> int:
     return job.write(examples.where(F.col("split") == split), F.xxhash64("sample_id"), split)
 
 
-def _example(
-    sample: Row, tally: Tally, settings: ExampleSettings, styles: StyleRules
-) -> Iterator[Row]:
+def _example(sample: Row, tally: Tally, settings: Settings, styles: StyleRules) -> Iterator[Row]:
     passages = sorted(sample["passages"] or [], key=lambda passage: passage["rank"])
-    example = build_example(sample, passages, settings, styles)
+    spoken = turn_phrases(sample, settings)
+    example = build_example(sample, passages, settings.examples, styles, spoken)
     count_example(example, tally)
     yield example
 
@@ -61,4 +61,5 @@ STAGE = Stage(
     run,
     after=("samples", "phrases", "retrieve"),
     named_files=lambda settings: [locate("style", settings.examples.styles)],
+    other_settings=turn_settings,
 )

@@ -42,6 +42,7 @@ class Stage:
     after: tuple[str, ...] = ()
     reads: str | None = None  # a kind of input
     named_files: Callable[[Settings], NamedFiles] = lambda _: ()
+    other_settings: Callable[[Settings], dict[str, Any]] = lambda _: {}  # than its section's
     used: Callable[[Settings], bool] = lambda _: True
     intact: Callable[[Settings, Result], bool] = lambda _settings, _result: True
 

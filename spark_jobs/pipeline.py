@@ -150,6 +150,7 @@ class Pipeline:
         self, stage: Stage, upstream: Sequence[Result], inputs: Sequence[Place], named: NamedFiles
     ) -> Recipe:
         settings = flatten(self.settings, stage.name, *(["inputs"] if inputs else []))
+        settings |= stage.other_settings(self.settings)
         groups = [inputs]
         if stage is released.STAGE:  # it stands in for `retrieve`, and a file's name is its split
             settings["retrieve.oracle"] = self.settings.retrieve.oracle

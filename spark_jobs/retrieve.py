@@ -14,6 +14,7 @@ from rejoinder.config.settings import RetrieveSettings
 from rejoinder.evidence.index import PassageIndex
 from rejoinder.evidence.queries import best_hits, queries
 from rejoinder.evidence.server_index import ServerIndex, server_index
+from rejoinder.evidence.turns import turn_settings
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.ids import text_id
 from rejoinder.store.places import Place, copy_folder
@@ -24,7 +25,7 @@ from rejoinder.store.tally import Tally
 
 QUERIES_PER_REQUEST = 100
 
-# A text is a target or a post. The samples of a thread share their post's.
+# A text is a target, or a post with any last turns, which many samples share.
 _QUERIES = pa.schema({"text_id": pa.string(), "query": pa.string()})
 _ANSWERS = pa.schema({"query": pa.string(), "hits": HITS})
 _EVIDENCE = pa.schema({"text_id": pa.string(), "hits": HITS})
@@ -32,7 +33,7 @@ _EVIDENCE = pa.schema({"text_id": pa.string(), "hits": HITS})
 
 def run(job: Job) -> int:
     settings = job.settings.retrieve
-    samples = _with_query_text(job.table("samples"), settings)
+    samples = _with_query_text(job.table("samples"), settings, job.settings.turns.last)
     texts = samples.select("text_id", "text").repartition(job.partitions, "text_id").distinct()
     asked = job.flat_map(texts, partial(_queries, settings=settings), _QUERIES)
     index = job.upstream["index"]
@@ -55,19 +56,20 @@ def run(job: Job) -> int:
     return job.write(retrieved.withColumn("hits", F.coalesce("hits", F.array())), "sample_id")
 
 
-def _with_query_text(samples: DataFrame, settings: RetrieveSettings) -> DataFrame:
+def _with_query_text(samples: DataFrame, settings: RetrieveSettings, turns: int) -> DataFrame:
     sources = {
         "train": "target",
         "validation": settings.validation_source,
         "test": "target" if settings.oracle else "post",
     }
     by_target = F.col("split").isin([split for split in sources if sources[split] == "target"])
-    post = F.concat_ws("\n", "title", "post")
+    post = F.concat_ws("\n", "title", "post", F.slice(F.reverse("history.text"), 1, turns))
+    post_id = F.col("context_id" if turns else "thread_id")
     return samples.select(
         "sample_id",
         "split",
         F.when(by_target, "target").otherwise("post").alias("query_source"),
-        F.when(by_target, F.col("sample_id")).otherwise(F.col("thread_id")).alias("text_id"),
+        F.when(by_target, F.col("sample_id")).otherwise(post_id).alias("text_id"),
         F.when(by_target, F.col("target")).otherwise(post).alias("text"),
     )
 
@@ -101,4 +103,4 @@ def _embedded(folder: Place, built: str) -> PassageIndex:
     return PassageIndex(copy)
 
 
-STAGE = Stage("retrieve", 1, run, after=("samples", "index"))
+STAGE = Stage("retrieve", 1, run, after=("samples", "index"), other_settings=turn_settings)

@@ -36,11 +36,11 @@ class Part:
 
     @staticmethod
     def of(batch: Batch, share: float) -> "Part":
-        return Part({name: tensor.numpy() for name, tensor in vars(batch).items()}, share)
+        return Part({name: tensor.numpy() for name, tensor in batch.tensors.items()}, share)
 
     @property
     def batch(self) -> Batch:
-        return Batch(**{name: torch.from_numpy(array) for name, array in self.arrays.items()})
+        return Batch.of({name: torch.from_numpy(array) for name, array in self.arrays.items()})
 
 
 @dataclass

@@ -9,11 +9,12 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from rejoinder.config.settings import Settings, TrainSettings
+from rejoinder.devices.precision import DTYPES, pick_precision
 from rejoinder.devices.team import Team
 from rejoinder.model.batch import Batch
 from rejoinder.model.network import Network
 from rejoinder.train.batches import Part
-from rejoinder.train.precision import DTYPES, LossScale, pick_precision
+from rejoinder.train.precision import LossScale
 
 OptimiserState = dict[
     str, dict[str, Tensor]

@@ -154,8 +154,7 @@ class _Loop:
 
     def _diverged(self, how: str) -> UserError:
         kept = f" The checkpoint of step {self.saved_step:,} is kept." if self.saved_step else ""
-        own_rate = hasattr(self.training.network.settings, "learning_rate")
-        section = self.training.network.section if own_rate else "train"
+        section = self.training.network.optimised_by
         return UserError(
             f"{self.training.name}'s {how} by step {self.progress.step:,}.{kept} "
             f"Lower {section}.learning_rate, or set train.precision=fp32."

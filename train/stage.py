@@ -1,6 +1,7 @@
 """Stage `models/<system>`: a network, fitted to the training split."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,8 +15,9 @@ from rejoinder.errors import UserError
 from rejoinder.model.encoding import Encoding
 from rejoinder.model.folder import Model, load_model, save_model
 from rejoinder.model.network import network_class, new_network
-from rejoinder.model.pretraining import initialise
+from rejoinder.model.pretraining import initialise, take_plan
 from rejoinder.model.vocabulary import VocabularyTable, read_vocabulary_table
+from rejoinder.pretrained.loading import folder_digests
 from rejoinder.progress import say
 from rejoinder.store.places import Place
 from rejoinder.store.root import Outcome, Recipe, Result, Root
@@ -39,8 +41,13 @@ def train_system(
     team: Team,
     pretrained: Result | None = None,
 ) -> Result:
-    chosen = _chosen(system, settings, pretrained)
-    recipe = Recipe(f"models/{system.name}", VERSION, chosen, [vocabulary])
+    chosen, more = (
+        _chosen(system, settings, pretrained),
+        network_class(system.kind).options(settings),
+    )
+    files = [folder_digests(more["realiser"]["model"])] if "realiser" in more else []
+    recipe = Recipe(f"models/{system.name}", VERSION, chosen, [vocabulary], files)
+    system = replace(system, options=system.options | more)
 
     def work(folder: Place) -> Outcome:
         examples = root.source(vocabulary, "examples")
@@ -70,7 +77,8 @@ def train_system(
 
 def _chosen(system: System, settings: Settings, pretrained: Result | None) -> dict[str, Any]:
     """The settings that decide the model. One that it starts from counts by its fingerprint."""
-    chosen = flatten(settings, network_class(system.kind).section, "train", "validation")
+    kind = network_class(system.kind)
+    chosen = flatten(settings, kind.section, kind.optimised_by, "train", "validation")
     chosen |= {"system.context": system.context, "system.speakers": system.speakers}
     if system.options:
         chosen["system.options"] = system.options
@@ -87,7 +95,9 @@ def _first_model(
     sizes = getattr(settings, network_class(system.kind).section)
     network = new_network(system.kind, sizes, table, system.speakers != "none", system.options)
     model = Model(network, network.encoding(table.vocabulary, system.context, system.speakers))
-    if pretrained:
+    if pretrained and system.plans:
+        take_plan(model, load_model(pretrained.data, torch.device("cpu")))
+    elif pretrained:
         shared = initialise(model, load_model(pretrained.data, torch.device("cpu")))
         say(
             f"{system.name}: starting from {pretrained.path}, which has "

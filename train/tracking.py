@@ -20,7 +20,8 @@ from rejoinder.train.metrics import read_metrics
 
 SEND_SECONDS = 5
 RETRY_SECONDS = 300
-LOGGED_TESTS = ("bleu2_p", "rouge_l_p", "meteor_p", "relevance_p")  # more would bury the scores
+# More would bury the scores.
+LOGGED_TESTS = ("bleu2_p", "rouge_l_p", "meteor_p", "relevance_p", "opposition_p")
 
 _SYSTEM_PARAMETERS = ("system.oracle", "system.start_from")
 _CARD_TAG = "rejoinder_scorecard"

@@ -11,8 +11,8 @@ from rejoinder.config.inputs import DEMO
 from rejoinder.model.encoding import Encoding
 from rejoinder.reply import Replier, Turn, UserError
 from rejoinder.reply.debate import MAX_CHARACTERS, MAX_TURNS
-from rejoinder.reply.edits import checked_edits, holds
-from rejoinder.text.tokens import tokenized
+from rejoinder.reply.edits import checked_edits
+from rejoinder.text.tokens import holds, tokenized
 from support.commands import show
 from support.replies import DOCUMENTS, OPINION
 

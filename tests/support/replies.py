@@ -16,7 +16,9 @@ DOCUMENTS = {
         "Free trams drew walkers and cyclists, and very few drivers. The transit office lost a "
         "third of its income. Repairs to the old depot were put off for two years."
     ),
-    SCRIPT_URL: f"Lighthouses guide fishing boats past the reef. {MARKUP} \x1b[2J Few remain, Zo\xeb says.",
+    SCRIPT_URL: (
+        f"Lighthouses guide fishing boats past the reef. {MARKUP} \x1b[2J Few remain, Zo\xeb says."
+    ),
 }
 
 

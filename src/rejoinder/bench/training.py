@@ -15,6 +15,7 @@ from rejoinder.bench.machine import clock, device_name, matmul_peak, peak_memory
 from rejoinder.bench.workload import random_model, random_rows, useful_operations
 from rejoinder.config.settings import ModelSettings, Settings
 from rejoinder.devices.launch import in_new_processes
+from rejoinder.devices.precision import DTYPES, pick_precision
 from rejoinder.devices.team import Team, pick_device
 from rejoinder.model.batch import POOL_BATCHES, collate
 from rejoinder.model.folder import Model
@@ -24,7 +25,6 @@ from rejoinder.store.tables import chunked, read_rows, write_rows
 from rejoinder.train.batches import Part
 from rejoinder.train.engines import Engine
 from rejoinder.train.loop import loader_workers, new_engine
-from rejoinder.train.precision import DTYPES, pick_precision
 from rejoinder.train.stage import team_loader
 
 WARM_STEPS = {"cpu": 1, "cuda": 10}

@@ -34,7 +34,8 @@ def stage_states(root: Root) -> dict[str, Row]:
     """Every Spark stage, then the models, outputs and scores that exist."""
     if not root.path.exists():
         raise UserError(f"--root {root.path}: no such folder.")
-    later = [f"{kind}/{n}" for kind in ("models", "outputs", "scores") for n in shipped("systems")]
+    kinds = ("models", "outputs", "judgements", "scores")
+    later = [f"{kind}/{n}" for kind in kinds for n in shipped("systems")]
     states, skipped = {}, _skipped_stages(root)
     for stage in [*STAGES, "tagger", *later, "relevance/easy", "relevance/hard"]:
         if result := root.current(stage):

@@ -23,7 +23,8 @@ def reply(
     ] = None,
     root: RootFolder = DEFAULT_ROOT,
     system: Annotated[
-        str | None, Option(metavar="NAME", help="retrieval or a planner; by default the best.")
+        str | None,
+        Option(metavar="NAME", help="rebuttal, retrieval or a planner; by default the best."),
     ] = None,
     pin: Annotated[
         list[str] | None, Option(metavar="PHRASE", help="Put it in the plan; repeatable.")
@@ -102,14 +103,21 @@ def _print_reply(made: "Reply") -> None:
         wrapper = TextWrapper(100, lead, " " * len(lead), break_on_hyphens=False)
         print(wrapper.fill(one_line(text)))
 
-    numbers = {p: n for n, passage in enumerate(made.evidence, start=1) for p in passage.phrases}
+    sources = dict(enumerate(made.evidence, start=1))
     show(made.text)
     print(f"\nPlan ({made.system})")
     for number, sentence in enumerate(made.sentences, start=1):
-        phrases = [f"{p} [{numbers[p]}]" if p in numbers else p for p in sentence.phrases]
-        show("; ".join(phrases) or "no phrases", f"  {number}. {sentence.style}: ")
+        own = {
+            n: source for n, source in sources.items() if source.passage_id in sentence.passage_ids
+        }
+        marks = {phrase: f" [{n}]" for n, source in own.items() for phrase in source.phrases}
+        phrases = "; ".join(phrase + marks.get(phrase, "") for phrase in sentence.phrases)
+        show(
+            phrases or "no phrases" + "".join(f" [{n}]" for n in own),
+            f"  {number}. {sentence.style}: ",
+        )
     print("\nSources" if made.evidence else "\nNo source was used.")
-    for number, passage in enumerate(made.evidence, start=1):
+    for number, passage in sources.items():
         print(f"  [{number}] {one_line(passage.url)}")
         if passage.text != made.text:
             show(passage.text, "      ")

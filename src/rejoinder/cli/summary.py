@@ -10,6 +10,7 @@ from rejoinder.compare.comparison import Report
 from rejoinder.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
 from rejoinder.compare.terminal import grids, plain_console
 from rejoinder.store.places import Place
+from rejoinder.store.schemas import JUDGED
 from rejoinder.text.cells import one_line
 
 EXCERPT_CHARACTERS = 300
@@ -24,6 +25,7 @@ OVERLAP = {
     "relevance": "Relevance",
     "length": "Length",
 }
+MODEL_JUDGED = {name: f"Model-judged {name}" for name in JUDGED}
 PLANNING = {
     "perplexity": "Perplexity",
     "unigram_perplexity": "Unigram model",
@@ -36,7 +38,7 @@ PLANNING = {
 
 def print_summary(report: Report, page: Place, mlflow_command: str) -> None:
     console = plain_console()
-    for columns in (OVERLAP, PLANNING):
+    for columns in (OVERLAP, MODEL_JUDGED, PLANNING):
         table = score_table(report, Group("", "", columns))
         if bare := [[Cell(cell.text) for cell in row] for row in table.rows]:
             console.print(*grids(replace(table, rows=bare), console.width), sep="")

@@ -1,6 +1,6 @@
 """The steps of a run. Spark and torch load only in the steps that use them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -35,14 +35,15 @@ JUDGING_NEGATIVES: tuple[Negatives, ...] = ("hard", "easy")
 
 
 def run(context: Context, inputs: Inputs, everything: bool = False) -> None:
-    """`everything` adds the other shipped systems, and the relevance models."""
-    names = [*context.settings.run.systems, *(shipped("systems") if everything else ())]
+    """`everything` adds the other systems of both papers, and the relevance models."""
+    papers = [name for name in shipped("systems") if not load_system(name).extension]
+    names = [*context.settings.run.systems, *(papers if everything else ())]
     systems = [load_system(name) for name in dict.fromkeys(names)]
     vocabulary = prepare(context, inputs, "vocabulary")
     examples = context.root.source(vocabulary, "examples")
     models = [system.model for system in systems if system.trained]
-    if not context.settings.pretraining.root:
-        models = [*filter(None, (load_system(name).start_from for name in models)), *models]
+    here = [system for system in map(load_system, models) if not _other_root(context, system)]
+    models = [*filter(None, (system.start_from for system in here)), *models]
     for split in SPLITS if models else ["test"]:
         split_size(examples, split)
     if everything:
@@ -120,8 +121,11 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     from rejoinder.evaluate.scoring import score_system
     from rejoinder.train.tracking import log_results
 
-    judges = _judges(root, examples)
-    scores = {name: score_system(root, name, result, judges) for name, result in outputs.items()}
+    judges, judged = _judges(root, examples), _judgements(context, outputs)
+    scores = {
+        name: score_system(root, name, result, judges, judged.get(name))
+        for name, result in outputs.items()
+    }
     notice = DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
     cards = scorecards(root, scores, notice)
     report = compare(cards, context.settings.run.baseline, context.settings.run.shuffles)
@@ -133,17 +137,23 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     print_summary(report, page, tracker.how_to_open)
 
 
+def _other_root(context: Context, system: System) -> str:
+    """Only a 2018 system can start from a model with another vocabulary."""
+    return "" if system.plans else context.settings.pretraining.root
+
+
 def _pretrained(context: Context, system: System, vocabulary: Result) -> Result:
     """The model that `system` starts from, in this root or in `pretraining.root`."""
-    elsewhere = context.settings.pretraining.root
+    elsewhere = _other_root(context, system)
     root = Root(place("pretraining.root", elsewhere)) if elsewhere else context.root
     stage = f"models/{system.start_from}"
     examples = context.root.source(vocabulary, "examples")
     result = root.current(stage) if elsewhere else up_to_date(root, stage, examples)
     if not result:
+        otherwise = "" if system.plans else ", or set pretraining.root"
         raise UserError(
             f"{system.name} starts from a trained {system.start_from}, and {root.path} has none. "
-            f"Run `rejoinder train {system.start_from}` there, or set pretraining.root."
+            f"Run `rejoinder train {system.start_from}` there{otherwise}."
         )
     shares = ("samples.validation_share", "samples.test_share")
     if any(result.settings.get(key) != vocabulary.settings.get(key) for key in shares):
@@ -160,6 +170,17 @@ def _judges(root: Root, examples: Result) -> dict[str, "Judge"]:
             say(f"Relevance is scored by {model.stage}.")
             return {"relevance": Judge(model, relevance_scores)}
     return {}
+
+
+def _judgements(context: Context, outputs: Mapping[str, Result]) -> dict[str, Result]:
+    if not context.settings.judges.enabled:
+        return {}
+    from rejoinder.devices.team import pick_device
+    from rejoinder.evaluate.judges import Judges
+    from rejoinder.evaluate.judging import judge_system
+
+    judges = Judges(context.settings.judges, pick_device(context.settings.run.device))
+    return {name: judge_system(context.root, name, own, judges) for name, own in outputs.items()}
 
 
 def up_to_date(root: Root, stage: str, examples: Result) -> Result | None:

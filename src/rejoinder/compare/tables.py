@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rejoinder.compare.comparison import Report
 from rejoinder.evaluate.significance import CONFIDENCE
-from rejoinder.store.schemas import AUTHOR, Row
+from rejoinder.store.schemas import AUTHOR, JUDGED, Row
 
 HUMAN = "human"
 NOT_QUALITY = "BLEU, ROUGE and METEOR measure word overlap, not quality."
@@ -55,6 +55,13 @@ GROUPS = (
         "Topic relevance",
         "A trained model's estimate that a reply is on its post's topic.",
         {"relevance": "Relevance"},
+    ),
+    Group(
+        "Model-judged",
+        "Pretrained models' estimates, from 0 to 100: how close a reply is to its post, whether it "
+        "contradicts the post's main claim, how close it comes to people's claims and premises, "
+        "and how many of its sentences the cited passages support.",
+        {name: name.title() for name in JUDGED},
     ),
     Group(
         "Length and diversity",

@@ -133,6 +133,12 @@ class ExampleSettings:
 
 
 @dataclass(frozen=True)
+class TurnSettings:
+    last: Count
+    phrases: Count
+
+
+@dataclass(frozen=True)
 class VocabularySettings:
     size: Size
     vector_width: Size
@@ -187,6 +193,28 @@ class Seq2seqSettings(NetworkSettings):
 @dataclass(frozen=True)
 class PretrainingSettings:
     root: str
+
+
+@dataclass(frozen=True)
+class RealiserSettings:
+    model: str
+    post_tokens: Size
+    history_tokens: Count
+    evidence_tokens: Count
+    plan_tokens: Size
+    reply_tokens: Size
+    learning_rate: Weight
+
+
+@dataclass(frozen=True)
+class RebuttalSettings:
+    reranker: str
+    entailment: str
+    passages: Size
+    dissent: str
+    shortlist: Size
+    contradiction_weight: Weight
+    sentences: Size
 
 
 @dataclass(frozen=True)
@@ -252,6 +280,19 @@ class RelevanceSettings:
 
 
 @dataclass(frozen=True)
+class TestSettings:
+    debates: Count
+
+
+@dataclass(frozen=True)
+class JudgeSettings:
+    enabled: bool
+    opposition: str
+    support: str
+    similarity: str
+
+
+@dataclass(frozen=True)
 class RunSettings:
     systems: tuple[SystemName, ...]
     device: Literal["auto", "cpu", "cuda"]
@@ -279,14 +320,19 @@ class Settings:
     index: IndexSettings
     retrieve: RetrieveSettings
     examples: ExampleSettings
+    turns: TurnSettings
     vocabulary: VocabularySettings
     model: ModelSettings
     seq2seq: Seq2seqSettings
     pretraining: PretrainingSettings
+    realiser: RealiserSettings
+    rebuttal: RebuttalSettings
     train: TrainSettings
     engine: EngineSettings
     validation: SearchSettings
     search: SearchSettings
     hybrid: HybridSettings
     relevance: RelevanceSettings
+    test: TestSettings
+    judges: JudgeSettings
     run: RunSettings

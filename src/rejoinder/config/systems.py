@@ -10,14 +10,14 @@ Context = Literal["history", "passages", "none"]
 Speakers = Literal["none", "learned", "fixed"]
 History = Literal["own", "removed", "swapped"]
 
-BASELINES = ("retrieval", "generic")
+UNTRAINED = ("retrieval", "rebuttal", "generic")
 _ALWAYS_NAMED = ("name", "kind", "context", "speakers", "weights", "reply")
 
 
 @dataclass(frozen=True)
 class System:
     name: str
-    kind: str  # one of BASELINES, or the module of rejoinder.model that has its network
+    kind: str  # one of UNTRAINED, or the module of rejoinder.model that has its network
     description: str
     context: Context = "history"  # what follows the post in a network's input
     speakers: Speakers = "none"
@@ -27,10 +27,15 @@ class System:
     history: History = "own"  # what becomes of the test samples' histories
     oracle: bool = False  # it is given each target's plan, so its scores are not a fair test's
     reply: str = ""
+    extension: bool = False  # it is in neither paper
 
     @property
     def trained(self) -> bool:
-        return self.kind not in BASELINES
+        return self.kind not in UNTRAINED
+
+    @property
+    def plans(self) -> bool:
+        return self.kind.endswith("planner")
 
     @property
     def identity(self) -> dict[str, Any]:

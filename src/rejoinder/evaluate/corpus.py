@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rejoinder.evaluate.diversity import describe
+from rejoinder.evaluate.held_out import shown_rows
 from rejoinder.evaluate.replies import readable_sentences, target_tokens
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.places import Place
@@ -18,9 +18,7 @@ from rejoinder.store.tables import pieces, read_piece, read_rows, rows_with
 from rejoinder.store.tally import Tally
 
 VERSION = 1
-SHOWN_EXAMPLES = 8
 
-_CANDIDATES = 200
 _NAME = "corpus.json"
 _SENTENCE_END = r' [.?!] [^.?!")]'
 _COLUMNS = ["thread_id", "context_id", "depth", "query_source", "post", "bank", "sentences"]
@@ -99,13 +97,7 @@ def _averages(every: pa.Table) -> Row:
 
 
 def _shown_samples(root: Root, examples: Result) -> list[Row]:
-    """The first test rows, one for each thread, preferring those with history and evidence."""
-    columns = ["sample_id", "thread_id", "depth", "bank"]
-    first = islice(read_rows(split_folder(examples, "test"), columns), _CANDIDATES)
-    by_thread: dict[str, str] = {}
-    for row in sorted(first, key=lambda row: (not row["bank"], not row["depth"])):
-        by_thread.setdefault(row["thread_id"], row["sample_id"])
-    ids = list(by_thread.values())[:SHOWN_EXAMPLES]
+    ids = [row["sample_id"] for row in shown_rows(examples)]
     return sorted(sample_texts(root, examples, ids), key=lambda row: ids.index(row["sample_id"]))
 
 

@@ -1,13 +1,15 @@
 """Stage `outputs/<system>`: a system's replies to the test split."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
 from rejoinder.config.systems import System
 from rejoinder.devices.team import Team
 from rejoinder.errors import UserError
+from rejoinder.evaluate.held_out import rows_to_answer
 from rejoinder.evaluate.likelihood import likelihood_counts, likelihood_scores
 from rejoinder.evaluate.replies import (
     fixed_replies,
@@ -19,12 +21,12 @@ from rejoinder.model.folder import load_model
 from rejoinder.model.histories import COLUMNS, swapped_histories, with_history
 from rejoinder.model.hybrid import HybridRules
 from rejoinder.model.vocabulary import read_vocabulary_table
-from rejoinder.progress import bar
+from rejoinder.pretrained.loading import folder_digests
 from rejoinder.store.ids import text_id
 from rejoinder.store.places import Place, remove_folder
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import OUTPUTS, Row
-from rejoinder.store.splits import split_folder, split_size
+from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import read_rows, write_rows
 from rejoinder.store.tally import Tally
 
@@ -34,27 +36,43 @@ VERSION = 1
 def generate_all(
     root: Root, sources: Mapping[System, Result], settings: Settings, team: Team
 ) -> list[Result]:
-    """A trained system's source is its model, and a baseline's the examples."""
+    """A trained system's source is its model, and any other's the examples."""
     return [
         _generate_trained(root, system, source, settings, team)
         if system.trained
-        else team.gather(_generate_baseline(root, system, source) if team.leads else source)[0]
+        else team.gather(
+            _generate_untrained(root, system, source, settings, team) if team.leads else source
+        )[0]
         for system, source in sources.items()
     ]
 
 
-def _generate_baseline(root: Root, system: System, examples: Result) -> Result:
+def _generate_untrained(
+    root: Root, system: System, examples: Result, settings: Settings, team: Team
+) -> Result:
     def work(folder: Place) -> Outcome:
-        rows = _test_rows(examples, ["passages"], system.name)
+        rows = rows_to_answer(examples, ["passages"], settings.test.debates, system.name)
         if system.kind == "generic":
             replies = fixed_replies(rows, system.reply)
+        elif system.kind == "rebuttal":
+            from rejoinder.evaluate.rebuttals import rebuttal_replies
+
+            replies = rebuttal_replies(rows, root, examples, settings, team.device)
         elif "passages" in examples.upstream:
             replies = retrieval_replies(rows, root.source(examples, "passages"))
         else:
             replies = own_passage_replies(rows)
         return Outcome(write_rows(folder / "data", replies, OUTPUTS), Tally(), {})
 
-    return root.build(Recipe(f"outputs/{system.name}", VERSION, system.identity, [examples]), work)
+    chosen, files = _chosen(system, settings), []
+    if system.kind == "rebuttal":
+        chosen |= flatten(settings, "rebuttal")
+        files = [folder_digests(settings.rebuttal.reranker, settings.rebuttal.entailment)]
+    return root.build(Recipe(f"outputs/{system.name}", VERSION, chosen, [examples], files), work)
+
+
+def _chosen(system: System, settings: Settings) -> dict[str, Any]:
+    return system.identity | (flatten(settings, "test") if settings.test.debates else {})
 
 
 def _generate_trained(
@@ -69,14 +87,18 @@ def _generate_trained(
         unigram = read_vocabulary_table(root.source(trained, "vocabulary").data).unigram
         vocabulary = model.encoding.vocabulary
         hybrid = HybridRules.of(settings.hybrid, vocabulary) if settings.hybrid.enabled else None
+        if hybrid and model.encoding.spells_out_plan:
+            raise UserError(
+                f"The hybrid beam counts whole words, which {system.name} does not write."
+            )
         histories = {}
         if system.history == "swapped":
             histories = swapped_histories(read_rows(split_folder(examples, "test"), COLUMNS))
 
         def ours(doing: str) -> Iterator[Row]:
             """Whole threads, since their samples often have the same input."""
-            columns = ["thread_id", "context_id", *model.encoding.columns]
-            rows = _test_rows(examples, columns, f"{system.name}, {doing}")
+            columns, debates = model.encoding.columns, settings.test.debates
+            rows = rows_to_answer(examples, columns, debates, f"{system.name}, {doing}")
             if system.history != "own":
                 rows = (with_history(row, histories) for row in rows)
             return (r for r in rows if int(text_id(r["thread_id"]), 16) % team.size == team.rank)
@@ -89,21 +111,7 @@ def _generate_trained(
         written = write_rows(folder / "data", replies, OUTPUTS, team.rank)
         return Outcome(sum(team.gather(written)), Tally(), measured)
 
-    chosen = system.identity | flatten(settings, "search")
+    chosen = _chosen(system, settings) | flatten(settings, "search")
     if settings.hybrid.enabled:
         chosen |= flatten(settings, "hybrid")
     return team.build(root, Recipe(f"outputs/{system.name}", VERSION, chosen, [trained]), work)
-
-
-def _test_rows(examples: Result, columns: Iterable[str], label: str) -> Iterator[Row]:
-    once = list(dict.fromkeys(["sample_id", "query_source", *columns]))
-    rows = read_rows(split_folder(examples, "test"), once)
-    with bar(label, split_size(examples, "test")) as progress:
-        for done, row in enumerate(rows):
-            if row["query_source"] != "post" and not examples.settings["retrieve.oracle"]:
-                raise UserError(
-                    f"Test example {row['sample_id']} was queried by its target, which gives the "
-                    "answer away. Prepare the data again, or set retrieve.oracle=true."
-                )
-            progress.show(done, note="examples")
-            yield row

@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+import torch
+
 from rejoinder.config.settings import SearchSettings
 from rejoinder.model.batch import collate
 from rejoinder.model.encoding import FIRST_PHRASE, Encoding, Example
 from rejoinder.model.folder import Model
 from rejoinder.model.hybrid import HybridRules
+from rejoinder.model.network import Outline
 from rejoinder.model.reranking import token_sentences
 from rejoinder.model.search import Decoded, search
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result
-from rejoinder.store.schemas import STYLES, Row
+from rejoinder.store.schemas import NO_PASSAGE, STYLES, Row
 from rejoinder.store.tables import chunked, rows_with
 from rejoinder.text.tokens import detokenize
 
@@ -25,7 +28,7 @@ def retrieval_replies(rows: Iterable[Row], passages: Result) -> Iterator[Row]:
     found = rows_with(passages.data, "passage_id", set(chain(*tops.values())))
     texts = {passage["passage_id"]: passage["text"] for passage in found}
     for sample_id, top in tops.items():
-        yield _output({"sample_id": sample_id}, texts[top[0]] if top else "", [], top)
+        yield output_row({"sample_id": sample_id}, texts[top[0]] if top else "", [], top)
 
 
 def own_passage_replies(rows: Iterable[Row]) -> Iterator[Row]:
@@ -33,7 +36,7 @@ def own_passage_replies(rows: Iterable[Row]) -> Iterator[Row]:
     for row in rows:
         top = row["passages"][:1]
         text = " ".join(readable_sentences(top[0]["tokens"])) if top else ""
-        yield _output(row, text, [], [passage["passage_id"] for passage in top])
+        yield output_row(row, text, [], [passage["passage_id"] for passage in top])
 
 
 def readable_sentences(tokens: str) -> list[str]:
@@ -41,7 +44,7 @@ def readable_sentences(tokens: str) -> list[str]:
 
 
 def fixed_replies(rows: Iterable[Row], text: str) -> Iterator[Row]:
-    return (_output(row, text, [], []) for row in rows)
+    return (output_row(row, text, [], []) for row in rows)
 
 
 def network_replies(
@@ -58,44 +61,72 @@ def network_replies(
     """
     network, decoded = model.network, dict[str, Decoded]()
     for pool in chunked(rows, POOL_BATCHES * batch_size):
-        examples = model.encoding(pool if oracle else [row | {"sentences": []} for row in pool])
+        given = pool if oracle else [row | {"sentences": []} for row in pool]
+        if planned := model.encoding.spells_out_plan and not oracle:
+            given = list(_with_own_plans(given, model, settings, batch_size))
+        examples = model.encoding(given)
         keys = list(map(_input_key, examples))
         fresh = {key: e for key, e in zip(keys, examples, strict=True) if key not in decoded}
         for chunk in chunked(sorted(fresh, key=lambda key: len(fresh[key].source)), batch_size):
             batch = collate([fresh[key] for key in chunk]).to(network.device)
-            found = search(network, batch, settings, hybrid, oracle)
+            found = search(network, batch, settings, hybrid, oracle or planned)
             decoded.update(zip(chunk, found, strict=True))
         for row, example, key in zip(pool, examples, keys, strict=True):
             output = planned_output if decoded[key].styles else _unplanned_output
             yield output(row, example, decoded[key], model.encoding)
 
 
+def _with_own_plans(
+    rows: list[Row], model: Model, settings: SearchSettings, batch_size: int
+) -> Iterator[Row]:
+    for some in chunked(rows, batch_size):
+        yield from map(with_plan, some, outlines(model, some, settings))
+
+
+@torch.inference_mode()
+def outlines(model: Model, rows: list[Row], settings: SearchSettings) -> list[Outline]:
+    batch = collate(model.encoding(rows)).to(model.network.device)
+    return model.network.outline(batch, settings, oracle=False)[0]
+
+
+def with_plan(row: Row, outline: Outline) -> Row:
+    """With a target that has this plan and no words, for an oracle's search to follow."""
+    return row | {
+        "sentences": [
+            {"tokens": "", "style": STYLES[style], "selected": [s - FIRST_PHRASE for s in slots]}
+            for style, slots in zip(outline.styles, outline.selected, strict=True)
+        ]
+    }
+
+
 def _input_key(example: Example) -> str:
     plan = [(sentence.style, sentence.selected) for sentence in example.sentences]
-    return fingerprint(example.source, example.speakers, example.bank, plan)
+    return fingerprint(example.source, example.speakers, example.bank, plan, example.extras)
 
 
 def _unplanned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
     """It cites the passages that it read."""
-    text = " ".join(detokenize(encoding.words(example, ids)) for ids in decoded.sentences)
+    text = " ".join(encoding.text(example, ids) for ids in decoded.sentences)
     read = encoding.context_parts(row) if encoding.context == "passages" else []
     cited = dict.fromkeys(part["passage_id"] for part in read)
     keyphrases = [" ".join(encoding.words(example, ids)) for ids in decoded.keyphrases]
-    return _output(row, text, [], list(cited)) | {"keyphrases": keyphrases}
+    return output_row(row, text, [], list(cited)) | {"keyphrases": keyphrases}
 
 
 def planned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
     chosen = [[row["bank"][slot - FIRST_PHRASE] for slot in slots] for slots in decoded.selected]
-    texts = [detokenize(encoding.words(example, ids)) for ids in decoded.sentences]
+    texts = [encoding.text(example, ids) for ids in decoded.sentences]
     sentences = [
         {"text": text, "style": STYLES[style], "phrases": [phrase["tokens"] for phrase in phrases]}
         for text, style, phrases in zip(texts, decoded.styles, chosen, strict=True)
     ]
     cited = dict.fromkeys(phrase["passage_id"] for phrases in chosen for phrase in phrases)
-    return _output(row, " ".join(texts), sentences, list(cited))
+    return output_row(
+        row, " ".join(texts), sentences, [name for name in cited if name != NO_PASSAGE]
+    )
 
 
-def _output(row: Row, text: str, sentences: list[Row], passage_ids: list[str]) -> Row:
+def output_row(row: Row, text: str, sentences: list[Row], passage_ids: list[str]) -> Row:
     return {
         "sample_id": row["sample_id"],
         "text": text,

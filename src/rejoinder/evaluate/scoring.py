@@ -16,8 +16,8 @@ from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.places import Place
 from rejoinder.store.root import Outcome, Recipe, Result, Root
-from rejoinder.store.schemas import SCORES, Row
-from rejoinder.store.tables import write_rows
+from rejoinder.store.schemas import JUDGED, SCORES, Row
+from rejoinder.store.tables import read_rows, write_rows
 from rejoinder.store.tally import Tally
 
 VERSION = 2
@@ -34,9 +34,13 @@ class Judge(NamedTuple):
 
 
 def score_system(
-    root: Root, name: str, outputs: Result, judges: Mapping[str, Judge] | None = None
+    root: Root,
+    name: str,
+    outputs: Result,
+    judges: Mapping[str, Judge] | None = None,
+    judgements: Result | None = None,
 ) -> Result:
-    """`judges` add scores, under their names."""
+    """`judges` add scores, under their names, and `judgements` add theirs."""
     judges = judges or {}
 
     def work(folder: Place) -> Outcome:
@@ -44,16 +48,24 @@ def score_system(
             samples = answered_samples(root.source(outputs, "examples"), outputs)
             posts, texts = [s.post for s in samples], [s.output for s in samples]
             judged = {key: judge.score(judge.model, posts, texts) for key, judge in judges.items()}
+            if judgements:
+                judged |= _judged(judgements, samples)
             scores = _score(samples, {**sample_scores(samples), **judged}, folder)
         return Outcome(len(samples), Tally(), scores | outputs.details)
 
-    models = [judge.model for judge in judges.values()]
+    models = [judge.model for judge in judges.values()] + ([judgements] if judgements else [])
     return root.build(Recipe(f"scores/{name}", VERSION, {}, [outputs, *models]), work)
 
 
 def read_analysis(scores: Result) -> dict[str, Any]:
     """`intervals`, `by_history`, and for the randomisation test `threads` and `test_set`."""
     return read_document(scores.path / _ANALYSIS)
+
+
+def _judged(judgements: Result, samples: Sequence[Sample]) -> dict[str, ArrayLike]:
+    """Only one sample of a debate has them, so that each debate counts once."""
+    rows = {row["sample_id"]: row for row in read_rows(judgements.data)}
+    return {name: [rows.get(s.sample_id, {}).get(name, np.nan) for s in samples] for name in JUDGED}
 
 
 def _score(

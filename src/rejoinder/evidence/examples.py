@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from rejoinder.config.settings import ExampleSettings
-from rejoinder.store.schemas import Row
+from rejoinder.store.schemas import NO_PASSAGE, Row
 from rejoinder.text.content import content_stems
 from rejoinder.text.sentences import split_sentences
 from rejoinder.text.styles import StyleRules
@@ -14,10 +14,14 @@ _CARRIED = ("sample_id", "thread_id", "context_id", "split", "query_source", "de
 
 
 def build_example(
-    sample: Row, passages: Sequence[Row], settings: ExampleSettings, styles: StyleRules
+    sample: Row,
+    passages: Sequence[Row],
+    settings: ExampleSettings,
+    styles: StyleRules,
+    spoken: Sequence[str] = (),
 ) -> Row:
-    """`passages` are rows of PHRASES, best first."""
-    given = build_input(sample, passages, settings)
+    """`passages` are rows of PHRASES, best first. `spoken` are phrases from the debate itself."""
+    given = build_input(sample, passages, settings, spoken)
     bank_stems = [_stems(phrase["tokens"]) for phrase in given["bank"]]
     sentences = []
     for tokens in map(tokenized, split_sentences(sample["target"])):
@@ -27,8 +31,13 @@ def build_example(
     return {name: sample[name] for name in _CARRIED} | given | {"sentences": sentences}
 
 
-def build_input(sample: Row, passages: Sequence[Row], settings: ExampleSettings) -> Row:
+def build_input(
+    sample: Row, passages: Sequence[Row], settings: ExampleSettings, spoken: Sequence[str] = ()
+) -> Row:
     """The part of an example that needs no target."""
+    bank = build_bank(passages, settings)
+    sourced = {phrase["tokens"] for phrase in bank}
+    bank += [{"passage_id": NO_PASSAGE, "tokens": p} for p in spoken if p not in sourced]
     return {
         "post": tokenized(f"{sample['title']}\n{sample['post']}"),
         "history": [
@@ -36,7 +45,7 @@ def build_input(sample: Row, passages: Sequence[Row], settings: ExampleSettings)
             for turn in sample["history"]
         ],
         "passages": [{"passage_id": p["passage_id"], "tokens": p["tokens"]} for p in passages],
-        "bank": build_bank(passages, settings),
+        "bank": bank,
     }
 
 

@@ -5,8 +5,8 @@ I sentences, T target tokens, V words; E embedding, H decoder and R phrase width
 """
 
 from array import array
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from functools import reduce
 from operator import iadd
 
@@ -35,12 +35,23 @@ class Batch:
     sentence_of: Tensor  # [B, T]
     keyphrases: Tensor  # [B, any] empty unless the network writes them
     real: Tensor  # [2, N] where the targets are not padding; found here, no GPU is waited for
+    extras: dict[str, Tensor] = field(default_factory=dict)  # each [B, any], padded
+
+    @staticmethod
+    def of(tensors: Mapping[str, Tensor]) -> "Batch":
+        named = {known.name for known in fields(Batch)}
+        extras = {name: tensor for name, tensor in tensors.items() if name not in named}
+        return Batch(**{name: t for name, t in tensors.items() if name in named}, extras=extras)
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: t for name, t in vars(self).items() if name != "extras"} | self.extras
 
     def to(self, device: torch.device) -> "Batch":
         if device.type == "cpu":
             return self
-        tensors = vars(self).items()
-        return Batch(**{name: t.pin_memory().to(device, non_blocking=True) for name, t in tensors})
+        tensors = self.tensors.items()
+        return Batch.of({name: t.pin_memory().to(device, non_blocking=True) for name, t in tensors})
 
 
 def bucketed(
@@ -77,6 +88,7 @@ def collate(examples: Sequence[Example]) -> Batch:
         ),
         keyphrases=_padded([example.keyphrases for example in examples]),
         real=torch.from_numpy(np.stack(np.nonzero(target.numpy() != PAD))),
+        extras={name: _padded([e.extras[name] for e in examples]) for name in examples[0].extras},
     )
 
 

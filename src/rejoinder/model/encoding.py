@@ -1,7 +1,8 @@
 """A row of the examples table, as the ids that a network reads and writes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from rejoinder.config.systems import Context, Speakers
 from rejoinder.model.reranking import rerank
 from rejoinder.model.vocabulary import Numbered, Vocabulary
 from rejoinder.store.schemas import AUTHOR, SPECIAL_SPEAKER, STYLES, Row
-from rejoinder.text.tokens import END, EOS, SEP, START, UNK
+from rejoinder.text.tokens import END, EOS, SEP, START, UNK, detokenize
 
 # Every bank opens with two functional phrases.
 START_SLOT, END_SLOT, FIRST_PHRASE = range(3)
@@ -36,6 +37,7 @@ class Example:
     bank: list[list[int]]
     sentences: list[Sentence]
     keyphrases: list[int] = field(default_factory=list)  # one sequence: see `keyphrase_sequence`
+    extras: dict[str, list[int]] = field(default_factory=dict)  # what only one network reads
 
     @property
     def target(self) -> list[int]:
@@ -50,6 +52,7 @@ class Encoding:
     speakers: Speakers
     evidence_sentences: int = 0  # if any, so many reranked sentences stand for the passages
     max_keyphrases: int = 0
+    spells_out_plan: ClassVar[bool] = False  # in the input, so the plan must be made first
 
     @property
     def columns(self) -> list[str]:
@@ -83,6 +86,16 @@ class Encoding:
     def words(self, example: Example, ids: list[int]) -> list[str]:
         tokens = self.vocabulary.tokens
         return [tokens[i] if i < len(tokens) else example.unknown[i - len(tokens)] for i in ids]
+
+    def text(self, example: Example, ids: list[int]) -> str:
+        """A written sentence, for people to read."""
+        return detokenize(self.words(example, ids))
+
+    def spellings(self, example: Example, phrases: Iterable[str]) -> list[list[int]]:
+        """The ids that would write each tokenised phrase, where there are any."""
+        ids = {word: at for at, word in enumerate([*self.vocabulary.tokens, *example.unknown])}
+        runs = map(str.split, phrases)
+        return [[ids[word] for word in run] for run in runs if ids.keys() >= set(run)]
 
     def _example(self, row: Row, context: list[Row], ids: Numbered, rare: list[str]) -> Example:
         source, speakers = self._unfold(row, context, ids)

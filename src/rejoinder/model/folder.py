@@ -11,7 +11,6 @@ from rejoinder.errors import UserError
 from rejoinder.model.encoding import Encoding
 from rejoinder.model.network import Network, network_class
 from rejoinder.model.vocabulary import Vocabulary
-from rejoinder.model.weights import load_weights, save_weights
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.places import Place
 
@@ -24,7 +23,7 @@ class Model:
 
 def save_model(folder: Place, model: Model, system: System) -> None:
     encoding = model.encoding
-    save_weights(folder / "weights.safetensors", model.network.state_dict())
+    model.network.save(folder)
     write_document(folder / "vocabulary.json", {"tokens": encoding.vocabulary.tokens})
     write_document(
         folder / "model.json",
@@ -45,8 +44,9 @@ def load_model(folder: Place, device: torch.device) -> Model:
         kind, speakers = network_class(described["kind"]), described["speakers"]
         settings = get_type_hints(Settings)[kind.section](**described["settings"])
         options = described.get("options", {})
-        network: Network = kind(settings, len(vocabulary), speakers != "none", **options)
-        network.load_state_dict(load_weights(folder / "weights.safetensors"))
+        network: Network = kind.load(
+            folder, settings, len(vocabulary), speakers != "none", **options
+        )
     except (OSError, ValueError, RuntimeError) as error:
         raise UserError(f"The model in {folder} is incomplete or damaged: {error}") from error
     encoding = network.encoding(vocabulary, described["context"], speakers)

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from rejoinder.config.settings import HybridSettings
-from rejoinder.model.reranking import is_content_word
 from rejoinder.model.vocabulary import Vocabulary
 from rejoinder.model.word_loss import GROUP, likeliest
+from rejoinder.text.stopwords import is_content_word
 from rejoinder.text.tokens import PAD, SPECIAL_TOKENS
 
 NO_WORD = -1

@@ -5,20 +5,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
 
-from rejoinder.config.settings import NetworkSettings, SearchSettings, TrainSettings
+from rejoinder.config.settings import NetworkSettings, SearchSettings, Settings, TrainSettings
 from rejoinder.config.systems import Context, Speakers
 from rejoinder.errors import UserError
 from rejoinder.model.batch import Batch
 from rejoinder.model.beam import Writer
 from rejoinder.model.encoding import Encoding
 from rejoinder.model.vocabulary import Vocabulary, VocabularyTable
+from rejoinder.model.weights import load_weights, save_weights
+from rejoinder.store.places import Place
 from rejoinder.text.tokens import PAD, UNK
 
+WEIGHTS = "weights.safetensors"
 SPEAKERS = 3
 SPEAKER_SCALE = 0.01  # so that at first they do not drown the words
 EMBEDDING_SCALE = 0.5  # about that of GloVe
@@ -57,6 +60,7 @@ class Network(nn.Module, ABC):
     """
 
     section: ClassVar[str]  # of the settings, which holds its sizes
+    optimised_by: ClassVar[str]  # the section that holds its learning rate
     speakers: nn.Embedding | None
 
     def __init__(self, settings: NetworkSettings, words: int) -> None:
@@ -89,6 +93,20 @@ class Network(nn.Module, ABC):
 
     def encoding(self, vocabulary: Vocabulary, context: Context, speakers: Speakers) -> Encoding:
         return Encoding(vocabulary, self.settings, context, speakers)
+
+    @classmethod
+    def options(cls, settings: Settings) -> dict[str, Any]:
+        """What it needs of the settings beyond its section, to be added to a system's options."""
+        return {}
+
+    @classmethod
+    def load(cls, folder: Place, *arguments: Any, **options: Any) -> Self:
+        network = cls(*arguments, **options)
+        network.load_state_dict(load_weights(folder / WEIGHTS))
+        return network
+
+    def save(self, folder: Place) -> None:
+        save_weights(folder / WEIGHTS, self.state_dict())
 
     @property
     def device(self) -> torch.device:

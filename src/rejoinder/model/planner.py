@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from rejoinder.config.settings import ModelSettings, SearchSettings, TrainSettings
 from rejoinder.model.batch import Batch
-from rejoinder.model.beam import States
+from rejoinder.model.beam import States, Writer
 from rejoinder.model.content import ContentPlanner, Plan
 from rejoinder.model.encoder import BiLSTM, Memory, State
 from rejoinder.model.encoding import START_SLOT
@@ -32,7 +32,7 @@ class PlanLosses(Losses):
 
 
 class Planner(Network):
-    section = "model"
+    section, optimised_by = "model", "train"
     settings: ModelSettings
 
     def __init__(self, settings: ModelSettings, words: int, with_speakers: bool) -> None:
@@ -55,7 +55,9 @@ class Planner(Network):
 
     def forward(self, batch: Batch) -> PlanLosses:
         """Teacher forcing: one call of each LSTM for the whole batch."""
-        memory, start = self.encode(batch)
+        return self.losses(batch, *self.encode(batch))
+
+    def losses(self, batch: Batch, memory: Memory, start: State) -> PlanLosses:
         exact = self.words.weight.dtype  # losses are never taken in autocast's lower precision
         selections = batch.selections.to(exact)
         read, expected = selections[:, :-1], selections[:, 1:]
@@ -86,7 +88,7 @@ class Planner(Network):
 
     def outline(
         self, batch: Batch, settings: SearchSettings, oracle: bool
-    ) -> tuple[list[Outline], "Realising"]:
+    ) -> tuple[list[Outline], Writer]:
         memory, start = self.encode(batch)
         if oracle:
             plan = self.content.follow(memory, start, batch)

@@ -1,13 +1,24 @@
-"""Starting a 2018 system from a trained seq2seq (supplement 2.1)."""
+"""Starting one system from another: a 2018 one from seq2seq (supplement 2.1), or a realiser."""
 
 import torch
 
 from rejoinder.errors import UserError
 from rejoinder.model.folder import Model
+from rejoinder.model.pretrained_planner import PretrainedPlanner
 from rejoinder.model.seq2seq import Seq2seq
 
 _SIZES = ("embedding", "encoder", "decoder", "attention", "layers")
 _BY_WORD = ("words.weight", "project.weight", "project.bias")
+
+
+def take_plan(model: Model, source: Model) -> None:
+    """A pretrained realiser writes the plans of a trained planner."""
+    ours, theirs = model.network, source.network
+    if not isinstance(ours, PretrainedPlanner):
+        raise UserError("Of the planners, only a pretrained realiser can start from another.")
+    if ours.settings != theirs.settings:
+        raise UserError("The [model] settings differ from the trained planner's. Give the same.")
+    ours.take_planner(theirs.state_dict())
 
 
 @torch.no_grad()

@@ -29,7 +29,7 @@ class Encoded:
 class Seq2seq(Network):
     """It writes the planner's tokens, but for an END in place of the last EOS, and cannot copy."""
 
-    section = "seq2seq"
+    section = optimised_by = "seq2seq"
     settings: Seq2seqSettings
 
     def __init__(self, settings: Seq2seqSettings, words: int, with_speakers: bool) -> None:

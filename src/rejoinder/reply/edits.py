@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from rejoinder.errors import UserError, unknown
 from rejoinder.reply.debate import storable
-from rejoinder.store.schemas import STYLES
+from rejoinder.store.schemas import STYLES, Row
 from rejoinder.text.clean import unescape
-from rejoinder.text.tokens import tokenized
+from rejoinder.text.tokens import holds, tokenized
 
 MAX_PHRASES = 100  # pinned, and as many banned
 MAX_PHRASE_CHARACTERS = 300
@@ -28,6 +28,10 @@ class Edits:
         """A hyphen counts as a space."""
         return not any(holds(unhyphenated(tokens), unhyphenated(ban)) for ban in self.banned)
 
+    def cleared(self, passage: Row) -> Row:
+        """Without its banned phrases."""
+        return passage | {"phrases": list(filter(self.allows, passage["phrases"]))}
+
 
 def checked_edits(pin: Iterable[str], ban: Iterable[str], styles: Mapping[int, str]) -> Edits:
     try:
@@ -44,10 +48,6 @@ def checked_edits(pin: Iterable[str], ban: Iterable[str], styles: Mapping[int, s
         if style not in STYLES:
             raise unknown("style", style, STYLES)
     return edits
-
-
-def holds(tokens: str, phrase: str) -> bool:
-    return f" {phrase} " in f" {tokens} "
 
 
 def unhyphenated(tokens: str) -> str:

@@ -11,6 +11,7 @@ class Sentence:
     text: str
     style: str  # claim, premise or filler
     phrases: tuple[str, ...]  # planned for it, as lower-case tokens
+    passage_ids: tuple[str, ...]  # that it is quoted from, or that gave its phrases
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ STAGES = (
 SPLITS = ("train", "validation", "test")
 STYLES = ("claim", "premise", "filler")
 SPECIAL_SPEAKER, AUTHOR, OTHER = range(3)
+NO_PASSAGE = ""  # the passage_id of a phrase that came from the debate, or from the user
 
 _text, _int = pa.string(), pa.int32()
 
@@ -108,6 +109,8 @@ OUTPUTS = _table(
 )
 _counts = pa.list_(pa.int64())
 SCORES = _table(sample_id=_text, thread_id=_text, depth=_int, bleu=_counts, bleu_single=_counts)
+JUDGED = ("similarity", "opposition", "coverage", "support")
+JUDGEMENTS = _table(sample_id=_text, **dict.fromkeys(JUDGED, pa.float64()))
 
 TABLES = {
     "threads": THREADS,

@@ -1,24 +1,19 @@
 """Content words: the tokens that carry a topic."""
 
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from Stemmer import Stemmer
 
-from rejoinder.config.files import CONF, read_text
+from rejoinder.text.stopwords import is_content_word
 
 MAX_STEM_CHARACTERS = 100  # Lucene would split a much longer one, unlike the embedded index
-
-
-@cache
-def _stop_words() -> frozenset[str]:
-    return frozenset(read_text(CONF / "stopwords.txt").split())
 
 
 @lru_cache(maxsize=2**18)
 def content_stem(token: str) -> str | None:
     """The stem of a lower-case token; None for a stop word, a number, a mark or one letter."""
-    if token in _stop_words() or sum(map(str.isalpha, token)) < 2:
+    if not is_content_word(token):
         return None
     stem: str = Stemmer("english", 0).stemWord(token)
     return stem[:MAX_STEM_CHARACTERS]

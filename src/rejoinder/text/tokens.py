@@ -70,6 +70,11 @@ def tokenized(text: str) -> str:
     return " ".join(tokenize(text))
 
 
+def holds(tokens: str, phrase: str) -> bool:
+    """As whole tokens."""
+    return f" {phrase} " in f" {tokens} "
+
+
 def detokenize(tokens: Iterable[str]) -> str:
     """A sentence for people to read."""
     text = _QUOTED.sub(r'"\1"', _SPACE_BEFORE.sub("", " ".join(tokens)))

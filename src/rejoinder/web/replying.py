@@ -8,7 +8,7 @@ from flask import Blueprint, abort, render_template, request
 
 from rejoinder.errors import UserError, unknown
 from rejoinder.reply import Replier
-from rejoinder.reply.quoting import NAME as QUOTING
+from rejoinder.reply.quoting import SYSTEMS as QUOTING
 from rejoinder.sources.json_values import json_value
 from rejoinder.store.schemas import STYLES
 

@@ -2,6 +2,7 @@
 
 const $ = (id) => document.getElementById(id);
 const { route, quoting } = document.querySelector("main").dataset;
+const quotes = (system) => quoting.split(" ").includes(system);
 
 let debate = { opinion: "", history: [] };
 let reply = null;
@@ -26,7 +27,7 @@ async function ask(next, nextMarks, nextStyles) {
   const system = $("system").value;
   const ticket = ++latest;
   const edits = { pin: marked(nextMarks, "pin"), ban: marked(nextMarks, "ban") };
-  const body = JSON.stringify({ ...next, ...edits, system, styles: system === quoting ? {} : nextStyles });
+  const body = JSON.stringify({ ...next, ...edits, system, styles: quotes(system) ? {} : nextStyles });
   report("Working…");
   const answer = await fetch(route, { method: "POST", headers: { "Content-Type": "application/json" }, body })
     .then((response) => response.json())
@@ -66,13 +67,14 @@ function sourceItem({ url, text }) {
   return item;
 }
 
-function sentenceItem({ text, style, phrases }, at) {
+function sentenceItem({ text, style, phrases, passage_ids }, at) {
   const item = copyOf("sentence");
   const select = item.querySelector("select");
-  Object.assign(select, { value: style, disabled: reply.system === quoting });
+  Object.assign(select, { value: style, disabled: quotes(reply.system) });
   select.ariaLabel = `Style of sentence ${at + 1}`;
   select.onchange = () => (styles[at + 1] = select.value);
-  item.querySelector("span").textContent = text;
+  const numbers = passage_ids.map((id) => reply.evidence.findIndex(({ passage_id }) => passage_id === id) + 1);
+  item.querySelector("span").textContent = quotes(reply.system) ? `${text} [${numbers}]` : text;
   item.querySelector("ul").append(...phrases.map(chip));
   return item;
 }

@@ -16,20 +16,19 @@ from rejoinder.evidence.postings import STEMS
 from rejoinder.evidence.queries import best_hits, queries, whole_query
 from rejoinder.evidence.server_index import ServerIndex, server_index
 from rejoinder.progress import say
-from rejoinder.reply.edits import holds
 from rejoinder.store.documents import FORMAT_VERSION
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.places import cache_folder, copy_folder, local_folder
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import PHRASES, Row
 from rejoinder.store.tables import pieces, read_piece
+from rejoinder.text.tokens import holds
 
 PHRASE_CANDIDATES = 200  # passages in which a pinned phrase is looked for
 
 
 class Library:
-    def __init__(self, root: Root, settings: Settings) -> None:
-        index = root.require("index", "prepare index --news FOLDER")
+    def __init__(self, root: Root, index: Result, settings: Settings) -> None:
         self._settings = settings.retrieve
         self._index = _opened_index(index, settings)
         phrases = root.source(index, "phrases")
@@ -41,11 +40,14 @@ class Library:
         """Rows of PHRASES, as `retrieve` finds them, or failing that by all the text's words."""
         settings = self._settings
         found = self._search(queries(text, settings), settings.per_query, settings.passages)
-        return found or self._search([whole_query(text)], settings.passages, settings.passages)
+        return found or self.best(text, settings.passages)
+
+    def best(self, text: str, count: int) -> list[Row]:
+        """By one query of all the text's words."""
+        return self._search([whole_query(text)], count, count)
 
     def holding(self, phrase: str) -> list[Row]:
-        found = self._search([whole_query(phrase)], PHRASE_CANDIDATES, PHRASE_CANDIDATES)
-        return [passage for passage in found if holds(passage["tokens"], phrase)]
+        return [p for p in self.best(phrase, PHRASE_CANDIDATES) if holds(p["tokens"], phrase)]
 
     def _search(self, asked: Sequence[str], per_query: int, limit: int) -> list[Row]:
         answers = self._index.search_all(asked, per_query) if any(asked) else []

@@ -1,0 +1,85 @@
+"""Stage `judgements/<system>`: the judges' scores, once for each debate that was answered."""
+
+from itertools import chain
+
+import pyarrow as pa
+
+from rejoinder.errors import UserError
+from rejoinder.evaluate.corpus import sample_texts
+from rejoinder.evaluate.judges import Answer, Judges
+from rejoinder.evaluate.replies import readable_sentences
+from rejoinder.evidence.claims import opinion_of
+from rejoinder.pretrained.loading import folder_digests
+from rejoinder.progress import bar
+from rejoinder.store.places import Place
+from rejoinder.store.root import Outcome, Recipe, Result, Root
+from rejoinder.store.schemas import JUDGEMENTS, Row
+from rejoinder.store.splits import split_folder
+from rejoinder.store.tables import chunked, read_rows, rows_with, write_rows
+from rejoinder.store.tally import Tally
+from rejoinder.text.tokens import detokenize
+
+VERSION = 1
+DEBATES_AT_ONCE = 100
+
+_MODELS = ("opposition", "support", "similarity")
+_SYSTEM_MODELS = ("rebuttal.reranker", "rebuttal.entailment", "realiser.model")
+
+
+def judge_system(root: Root, name: str, outputs: Result, judges: Judges) -> Result:
+    models = {f"judges.{role}": getattr(judges.settings, role) for role in _MODELS}
+    for used in filter(outputs.settings.__contains__, _SYSTEM_MODELS):
+        for role, model in models.items():
+            if model.lower() == outputs.settings[used].lower():
+                raise UserError(f"{role} is {name}'s own {used}. Judge it with another model.")
+
+    def work(folder: Place) -> Outcome:
+        answers, rows = _answers(root, outputs), []
+        with bar(f"{name}, judging", len(answers)) as progress:
+            for ids in chunked(answers, DEBATES_AT_ONCE):
+                scores = judges.scores([answers[sample_id] for sample_id in ids])
+                rows += pa.table({"sample_id": ids} | scores).to_pylist()
+                progress.show(len(rows), note="debates")
+        return Outcome(write_rows(folder / "data", rows, JUDGEMENTS), Tally(), {})
+
+    files = [folder_digests(*models.values())]
+    return root.build(Recipe(f"judgements/{name}", VERSION, models, [outputs], files), work)
+
+
+def _answers(root: Root, outputs: Result) -> dict[str, Answer]:
+    """By each debate's first sample, whose reply stands for the others'."""
+    examples = root.source(outputs, "examples")
+    columns = ["sample_id", "text", "passage_ids"]
+    replies = {row["sample_id"]: row for row in read_rows(outputs.data, columns)}
+    firsts: dict[str, str] = {}
+    components: dict[str, list[str]] = {}
+    columns = ["sample_id", "context_id", "sentences"]
+    for row in rows_with(split_folder(examples, "test"), "sample_id", replies, columns):
+        first = firsts.setdefault(row["context_id"], row["sample_id"])
+        argued = (s["tokens"].split() for s in row["sentences"] if s["style"] != "filler")
+        components.setdefault(first, []).extend(map(detokenize, argued))
+    texts = _passage_texts(root, examples, [replies[first] for first in components])
+    posts = {s["sample_id"]: opinion_of(s) for s in sample_texts(root, examples, components)}
+    return {
+        first: Answer(
+            posts[first],
+            replies[first]["text"],
+            [texts[cited] for cited in replies[first]["passage_ids"]],
+            components[first],
+        )
+        for first in components
+    }
+
+
+def _passage_texts(root: Root, examples: Result, replies: list[Row]) -> dict[str, str]:
+    """Released examples have only their own passages, as tokens."""
+    if "passages" in examples.upstream:
+        cited = set(chain.from_iterable(reply["passage_ids"] for reply in replies))
+        found = rows_with(root.source(examples, "passages").data, "passage_id", cited)
+        return {passage["passage_id"]: passage["text"] for passage in found}
+    ids = [reply["sample_id"] for reply in replies]
+    return {
+        passage["passage_id"]: " ".join(readable_sentences(passage["tokens"]))
+        for row in rows_with(split_folder(examples, "test"), "sample_id", ids, ["passages"])
+        for passage in row["passages"]
+    }

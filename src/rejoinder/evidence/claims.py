@@ -1,0 +1,25 @@
+"""A claim as a plain statement, for a model to test other sentences against."""
+
+import re
+
+from rejoinder.store.schemas import Row
+from rejoinder.text.claims import main_claim
+from rejoinder.text.sentences import split_sentences
+from rejoinder.text.tokens import tokenized
+
+# To contradict "I think that X" is to deny the thought, and not X.
+_HEDGE = re.compile(
+    r"^(?:(?:cmv:|so|and|but|personally|in my (?:view|opinion)|i (?:\w+ly )?(?:think|believe|contend)"
+    r"(?: that)?),? +)+(?=\S)",
+    re.IGNORECASE,
+)
+
+
+def claim_of(text: str) -> str:
+    sentences = split_sentences(text) or [""]
+    claim = _HEDGE.sub("", sentences[main_claim(list(map(tokenized, sentences)))])
+    return claim[:1].upper() + claim[1:]
+
+
+def opinion_of(sample: Row) -> str:
+    return f"{sample['title']}\n{sample['post']}"

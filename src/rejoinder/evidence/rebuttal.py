@@ -1,0 +1,104 @@
+"""The system `rebuttal`: the evidence sentences that bear on a claim, and go against it."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import torch
+
+from rejoinder.config.settings import RebuttalSettings
+from rejoinder.evidence.claims import claim_of, opinion_of
+from rejoinder.evidence.library import Library
+from rejoinder.evidence.quotes import Allows, Quote, quotes_of
+from rejoinder.pretrained.scorers import Entailment, Reranker
+from rejoinder.store.schemas import AUTHOR, Row
+from rejoinder.text.content import content_stems
+from rejoinder.text.tokens import tokenize
+
+MAX_CANDIDATES = 200  # sentences, for the reranker
+MAX_OVERLAP = 0.6  # the share of its content words that a quote may have in common with another
+MIN_TURN_WORDS = 3  # content words, for a turn to have a claim of its own
+QUOTED_TOKENS = range(8, 61)
+
+# It ends as a statement does, and opens with no word that leans on the sentence before.
+_STANDS_ALONE = re.compile(
+    r"""(?!(?:" )?(?:he|she|his|her|they|their|these|those) ).*[.!]( ["')])*"""
+)
+
+
+@dataclass(frozen=True)
+class Rebuttal:
+    claim: str
+    passages: list[Row]  # all that were searched
+    quotes: list[Quote]  # best first
+    contradiction: float  # the highest probability of it among them
+
+
+class Rebutter:
+    def __init__(self, library: Library, settings: RebuttalSettings, device: torch.device) -> None:
+        self._library, self._settings = library, settings
+        self._reranker = Reranker("rebuttal.reranker", settings.reranker, device)
+        self._entailment = Entailment("rebuttal.entailment", settings.entailment, device)
+
+    def rebut(self, sample: Row, allows: Allows) -> Rebuttal:
+        """`sample` is a row of the samples table. Its target is never read."""
+        settings = self._settings
+        claim, topic = _aim(sample)
+        passages = self._passages(topic) or self._library.search(opinion_of(sample))
+        if not (candidates := _candidates(passages, allows)):
+            return Rebuttal(claim, passages, [], 0)
+        texts = list(candidates)
+        relevance = dict(zip(texts, self._reranker.logits(topic, texts), strict=True))
+        shortlist = sorted(texts, key=lambda text: -relevance[text])[: settings.shortlist]
+        found = self._entailment.probabilities("contradiction", [(t, claim) for t in shortlist])
+        against = dict(zip(shortlist, found, strict=True))
+
+        def merit(text: str) -> float:
+            return relevance[text] + settings.contradiction_weight * math.log(against[text] + 1e-9)
+
+        ranked = [candidates[text] for text in sorted(shortlist, key=merit, reverse=True)]
+        quotes = _varied(ranked)[: settings.sentences]
+        return Rebuttal(claim, passages, quotes, max(against[quote.text] for quote in quotes))
+
+    def _passages(self, topic: str) -> list[Row]:
+        """Half by the topic alone, and half with words that dissent, if they hold the topic too."""
+        half, stems = math.ceil(self._settings.passages / 2), set(content_stems(tokenize(topic)))
+        plain = self._library.best(topic, half)
+        dissenting = self._library.best(f"{topic} {self._settings.dissent}", half)
+        return list(
+            {
+                passage["passage_id"]: passage
+                for passage in plain + dissenting
+                if stems.intersection(content_stems(passage["tokens"].split()))
+            }.values()
+        )
+
+
+def _aim(sample: Row) -> tuple[str, str]:
+    """The claim to answer, and that with its context. The author's last word comes first."""
+    claims = [claim_of(opinion_of(sample))]
+    for turn in sample["history"][-1:]:
+        if turn["speaker"] == AUTHOR:
+            claim = claim_of(turn["text"])
+            claims += [claim] * (len(content_stems(tokenize(claim))) >= MIN_TURN_WORDS)
+    return claims[-1], " ".join(dict.fromkeys([sample["title"], *claims])).strip()
+
+
+def _candidates(passages: list[Row], allows: Allows) -> dict[str, Quote]:
+    """By their text. Those that read well alone, unless none does."""
+    every = [quote for passage in passages for quote in quotes_of(passage, allows)]
+    alone = [
+        quote
+        for quote in every
+        if len(quote.tokens.split()) in QUOTED_TOKENS and _STANDS_ALONE.fullmatch(quote.tokens)
+    ]
+    return {quote.text: quote for quote in reversed((alone or every)[:MAX_CANDIDATES])}
+
+
+def _varied(quotes: list[Quote]) -> list[Quote]:
+    kept: list[tuple[Quote, set[str]]] = []
+    for quote in quotes:
+        stems = set(content_stems(quote.tokens.split()))
+        if all(len(stems & other) <= MAX_OVERLAP * len(stems) for _, other in kept):
+            kept.append((quote, stems))
+    return [quote for quote, _ in kept]
