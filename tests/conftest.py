@@ -4,6 +4,9 @@ from pathlib import Path
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["DO_NOT_TRACK"] = "true"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "true"
+# Downloaded models outlive the tests' own cache.
+os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 # No JVM here lives long enough to repay its optimising compiler.
 os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
@@ -70,6 +73,13 @@ def root_copy(demo_root, tmp_path):
 def own_root(spark, tmp_path_factory):
     """An index of a few documents, with no debates and no model."""
     return documents_root(tmp_path_factory.mktemp("own"))
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory):
+    from support.realisers import tiny_realiser
+
+    return tiny_realiser(tmp_path_factory.mktemp("t5"), "t5")
 
 
 @pytest.fixture(scope="session")

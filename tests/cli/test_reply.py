@@ -27,13 +27,14 @@ def test_every_option_reaches_the_reply(demo_root, replier, tmp_path):
 def test_it_prints_the_plan_and_the_sources(demo_root, replier):
     printed = " ".join(rejoinder("reply", OPINION, "--root", demo_root).out.split())
     reply = replier.reply(OPINION)
-    (source,) = reply.evidence
+    source = reply.evidence[0]
     for part in (reply.text, f"{source.phrases[0]} [1]", f"[1] {source.url}", "model-written"):
         assert part in printed
 
 
-def test_a_piped_opinion_needs_neither_spark_nor_torch(own_root):
+def test_retrieval_of_a_piped_opinion_needs_neither_spark_nor_torch(own_root):
     command = [sys.executable, "-X", "importtime", *REJOINDER[1:], "reply", "-", "--root", own_root]
+    command.append("--system=retrieval")
     plain = os.environ | {"PYTHONIOENCODING": "ascii"}
     done = subprocess.run(command, input="Lighthouses", capture_output=True, text=True, env=plain)
     assert r"Zo\xeb says" in " ".join(done.stdout.split()), done.stderr
@@ -60,7 +61,7 @@ def test_serve_answers_on_loopback_until_it_is_stopped(own_root):
         try:
             url = server.stdout.readline().strip()
             assert url.startswith("http://127.0.0.1:")
-            long = {"opinion": "Free trams. " * 4000}
+            long = {"opinion": "Free trams. " * 4000, "system": "retrieval"}
             answer = requests.post(f"{url}api/reply", json=long, timeout=60).json()
             assert answer["text"].startswith("Free trams drew walkers")
         finally:

@@ -175,7 +175,7 @@ def test_each_stage_logged_its_counts_and_time(stack, submitted):
 
 
 def reply(root, *options):
-    done = rejoinder("reply", OPINION, "--json", "--root", root, *options)
+    done = rejoinder("reply", OPINION, "--json", "--system=retrieval", "--root", root, *options)
     assert done.status == 0, done.err
     return json.loads(done.out)["evidence"]
 

@@ -1,4 +1,3 @@
-import json
 import os
 import re
 import shutil
@@ -7,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from rejoinder.config.inputs import DEMO
 from rejoinder.model.encoding import Encoding
 from rejoinder.reply import Replier, Turn, UserError
 from rejoinder.reply.debate import MAX_CHARACTERS, MAX_TURNS
 from rejoinder.reply.edits import checked_edits
 from rejoinder.text.tokens import holds, tokenized
 from support.commands import show
-from support.replies import DOCUMENTS, OPINION
+from support.replies import DOCUMENTS, OPINION, typed_debates
 
+REBUTTAL = pytest.param("rebuttal", marks=pytest.mark.hub)
 SYSTEMS = ["retrieval", "single", "multi-speaker"]
 
 
@@ -25,21 +24,7 @@ def planned(reply):
 
 @pytest.fixture(scope="module")
 def debates(demo_root):
-    """Each test sample's opinion and history as its writers typed them, by its id."""
-
-    def raw(name):
-        lines = (DEMO / "debates" / name).read_text().splitlines()
-        return {row["id"]: row for row in map(json.loads, lines)}
-
-    posts, comments, found = raw("submissions.jsonl"), raw("comments.jsonl"), {}
-    for sample in (row for row in show("samples", demo_root) if row["split"] == "test"):
-        post, above, history = posts[sample["thread_id"]], comments[sample["comment_id"]], []
-        while above := comments.get(above["parent_id"][3:]):
-            speaker = "author" if above["author"] == post["author"] else "other"
-            history.insert(0, Turn(speaker, above["body"]))
-        found[sample["sample_id"]] = f"{post['title']}\n\n{post['selftext']}", history
-    assert any(history for _, history in found.values())
-    return found
+    return typed_debates(demo_root)
 
 
 @pytest.fixture(scope="module")
@@ -63,14 +48,14 @@ def test_a_planner_reads_and_writes_what_it_does_from_sparks_tables(
         assert planned(reply) == [p for s in outputs[name]["sentences"] for p in s["phrases"]]
 
 
-def test_retrieval_is_the_default_and_opens_as_it_is_scored(demo_root, replier, debates):
+def test_retrieval_opens_as_it_is_scored(demo_root, replier, debates):
     outputs = {row["sample_id"]: row["text"] for row in show("outputs/retrieval", demo_root)}
     for name, (opinion, _) in debates.items():
-        assert replier.reply(opinion).text == outputs[name]
-    assert replier.systems == ("retrieval", "multi-speaker", "multi", "single")
+        assert replier.reply(opinion, system="retrieval").text == outputs[name]
+    assert replier.systems == ("rebuttal", "retrieval", "multi-speaker", "multi", "single")
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", [*SYSTEMS, REBUTTAL])
 def test_each_planned_phrase_is_in_the_passage_that_it_cites(replier, passages, system):
     reply = replier.reply(OPINION, system=system)
     assert (
@@ -82,7 +67,7 @@ def test_each_planned_phrase_is_in_the_passage_that_it_cites(replier, passages, 
         assert all(holds(tokenized(cited.text), phrase) for phrase in cited.phrases)
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", [*SYSTEMS, REBUTTAL])
 def test_pins_are_planned_and_cited_from_the_bank_or_the_index(replier, system):
     free = replier.reply(OPINION, system=system)
     offered = next(phrase for phrase in free.bank if phrase not in planned(free))
@@ -99,10 +84,10 @@ def test_a_pin_without_a_source_is_said_to_have_none(replier):
     assert not any("purple zebras" in passage.phrases for passage in reply.evidence)
     assert "'purple zebras', so it has no source" in " ".join(reply.notes)
     with pytest.raises(UserError, match="No passage was found to quote 'purple zebras'"):
-        replier.reply(OPINION, pin=["purple zebras"])
+        replier.reply(OPINION, system="retrieval", pin=["purple zebras"])
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", [*SYSTEMS, REBUTTAL])
 def test_a_banned_phrase_is_in_neither_plan_nor_text(replier, system):
     reply, banned = replier.reply(OPINION, system=system), []
     for length in (3, 2, 1):
@@ -125,7 +110,7 @@ def test_a_read_only_root_is_left_alone(own_root, tmp_path, monkeypatch):
     with monkeypatch.context() as patched:  # since no mode stops the superuser
         patched.setattr(os, "access", lambda path, _: root not in Path(path).parents)
         replier = Replier(root)
-    assert "trams" in replier.reply("Free trams!").text
+    assert "trams" in replier.reply("Free trams!", system="retrieval").text
     assert not list(root.rglob("*.arrow"))
 
 
@@ -138,26 +123,27 @@ def test_styles_pick_a_planner_and_can_lengthen_its_plan(replier):
     assert planned(reply) == planned(free)
 
 
-def test_retrieval_follows_the_debate_and_does_not_repeat_itself(replier):
+@pytest.mark.parametrize("system", ["retrieval", REBUTTAL])
+def test_quotes_follow_the_debate_and_are_not_repeated(replier, system):
     history, said = [], set()
-    for answer in ("Wages are too low.", "Wages are too low.", "What about a carbon tax?"):
-        reply = replier.reply(OPINION, history)
+    for answer in ("Wages are too low.", "Wages are too low.", "A carbon tax would cut emissions."):
+        reply = replier.reply(OPINION, history, system=system)
         sentences = {sentence.text for sentence in reply.sentences}
         assert said.isdisjoint(sentences)
         said |= sentences
         history += [Turn("other", reply.text), Turn("author", answer)]
-    assert "carbon" in replier.reply(OPINION, history).text.lower()
+    assert "carbon" in replier.reply(OPINION, history, system=system).text.lower()
 
 
 def test_a_folder_of_documents_is_enough(own_root):
     replier = Replier(own_root)
-    (cited,) = replier.reply("Free trams!").evidence
+    (cited,) = replier.reply("Free trams!", system="retrieval").evidence
     assert DOCUMENTS[cited.url] == cited.text
     assert "trams" in cited.url
     with pytest.raises(UserError, match="rejoinder train multi"):
         replier.reply("Free trams!", system="multi")
     with pytest.raises(UserError, match="already in the debate"):
-        replier.reply("Free trams!", [cited.text, *["Well?", "So."] * 20])
+        replier.reply("Free trams!", [cited.text, *["Well?", "So."] * 20], system="retrieval")
 
 
 def test_threads_can_share_a_replier(replier):

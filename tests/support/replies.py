@@ -1,10 +1,19 @@
 """Opinions, and a root that holds a few documents and nothing else. All are model-written."""
 
-from support.commands import rejoinder
+import json
+
+from rejoinder.config.inputs import DEMO
+from rejoinder.reply import Turn
+from support.commands import rejoinder, show
 from support.debates import write_lines
 from support.studies import MARKUP
 
 OPINION = "The minimum wage should be doubled"
+SMALL_JUDGES = [
+    "judges.enabled=true",
+    "judges.opposition=cross-encoder/nli-deberta-v3-xsmall",
+    "judges.similarity=sentence-transformers/all-MiniLM-L6-v2",
+]
 SCRIPT_URL = "javascript:document.title='run'"
 DOCUMENTS = {
     "https://news.example.org/bees": (
@@ -16,10 +25,33 @@ DOCUMENTS = {
         "Free trams drew walkers and cyclists, and very few drivers. The transit office lost a "
         "third of its income. Repairs to the old depot were put off for two years."
     ),
+    "https://news.example.org/lanes": (
+        "Bike lanes make the streets safer for everyone, the mayor told a crowd on Monday. "
+        "Bike lanes did not make the streets any safer, a study of crashes has found. "
+        "The streets with bike lanes were painted green over the summer."
+    ),
     SCRIPT_URL: (
         f"Lighthouses guide fishing boats past the reef. {MARKUP} \x1b[2J Few remain, Zo\xeb says."
     ),
 }
+
+
+def typed_debates(root):
+    """Each test sample's opinion and history as the demo's writers typed them, by its id."""
+
+    def raw(name):
+        lines = (DEMO / "debates" / name).read_text().splitlines()
+        return {row["id"]: row for row in map(json.loads, lines)}
+
+    posts, comments, found = raw("submissions.jsonl"), raw("comments.jsonl"), {}
+    for sample in (row for row in show("samples", root) if row["split"] == "test"):
+        post, above, history = posts[sample["thread_id"]], comments[sample["comment_id"]], []
+        while above := comments.get(above["parent_id"][3:]):
+            speaker = "author" if above["author"] == post["author"] else "other"
+            history.insert(0, Turn(speaker, above["body"]))
+        found[sample["sample_id"]] = f"{post['title']}\n\n{post['selftext']}", history
+    assert any(history for _, history in found.values())
+    return found
 
 
 def documents_root(folder):

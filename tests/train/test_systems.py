@@ -7,6 +7,7 @@ import pytest
 from torch.testing import assert_close
 
 from rejoinder.config.files import shipped
+from rejoinder.config.systems import load_system
 from rejoinder.model.weights import load_weights
 from rejoinder.store.root import Root
 from rejoinder.study.design import load_study
@@ -114,11 +115,13 @@ def test_a_run_first_trains_the_system_that_another_starts_from(root_copy):
     assert Root(root_copy).current("models/seq2seq")
 
 
-def test_all_compares_every_shipped_system_and_scores_relevance(root_copy):
+def test_all_compares_the_systems_of_both_papers_and_scores_relevance(root_copy):
     done = succeed("run", "--all", "--root", root_copy, *SHORT, "--set=search.beam=1")
     report = json.loads((root_copy / "report.json").read_text())
     scores = {run["system"]: report["systems"][name] for name, run in report["runs"].items()}
-    assert sorted(scores) == shipped("systems")
+    assert sorted(scores) == [
+        name for name in shipped("systems") if not load_system(name).extension
+    ]
     assert all(0 < own["relevance"] < 1 for own in scores.values())
     assert "relevance/hard" in Root(root_copy).current("scores/seq2seq").upstream
     assert "oracle-plan (oracle)" in done.out

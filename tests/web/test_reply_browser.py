@@ -36,7 +36,7 @@ def test_a_debate_is_edited_and_goes_on_by_keyboard_alone(browser, replier):
     with serving(reply_pages(replier)) as url:
         browser.get(url)
         tab_to(browser, "#opinion").send_keys(OPINION)
-        tab_to(browser, "#system").send_keys(Keys.DOWN)
+        tab_to(browser, "#system").send_keys("multi-s")
         free = replier.reply(OPINION, system="multi-speaker")
         assert submit(browser, "#start button") == free.text
 
@@ -62,10 +62,22 @@ def test_a_debate_is_edited_and_goes_on_by_keyboard_alone(browser, replier):
         ]
 
 
+@pytest.mark.hub
+def test_the_default_marks_each_sentences_source(browser, replier):
+    with serving(reply_pages(replier)) as url:
+        browser.get(url)
+        tab_to(browser, "#opinion").send_keys(OPINION)
+        reply = replier.reply(OPINION, system="rebuttal")
+        assert submit(browser, "#start button") == reply.text
+        assert select(browser, "#plan > li > span")[0].text == f"{reply.sentences[0].text} [1]"
+        assert not select(browser, "#plan select:enabled")
+
+
 def test_markup_stays_text_and_the_page_fits_a_phone(browser, own_root):
     with serving(reply_pages(Replier(own_root))) as url, phone(browser):
         browser.get(url)
         tab_to(browser, "#opinion").send_keys("Lighthouses")
+        tab_to(browser, "#system").send_keys("ret")
         assert MARKUP in submit(browser, "#start button")
         assert SCRIPT_URL in select(browser, "#sources")[0].text
         assert not select(browser, "#sources a, main script, #text *, #plan span *")

@@ -9,8 +9,8 @@ from rejoinder.text.tokens import tokenized
 
 # To contradict "I think that X" is to deny the thought, and not X.
 _HEDGE = re.compile(
-    r"^(?:(?:cmv:|so|and|but|personally|in my (?:view|opinion)|i (?:\w+ly )?(?:think|believe|contend)"
-    r"(?: that)?),? +)+(?=\S)",
+    r"^(?:(?:cmv:|so|and|but|personally|in my (?:view|opinion)"
+    r"|i (?:\w+ly )?(?:think|believe|contend)(?: that)?),? +)+(?=\S)",
     re.IGNORECASE,
 )
 

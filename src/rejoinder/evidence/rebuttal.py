@@ -87,12 +87,13 @@ def _aim(sample: Row) -> tuple[str, str]:
 def _candidates(passages: list[Row], allows: Allows) -> dict[str, Quote]:
     """By their text. Those that read well alone, unless none does."""
     every = [quote for passage in passages for quote in quotes_of(passage, allows)]
-    alone = [
-        quote
-        for quote in every
-        if len(quote.tokens.split()) in QUOTED_TOKENS and _STANDS_ALONE.fullmatch(quote.tokens)
-    ]
+    alone = [quote for quote in every if _stands_alone(quote.tokens)]
     return {quote.text: quote for quote in reversed((alone or every)[:MAX_CANDIDATES])}
+
+
+def _stands_alone(tokens: str) -> bool:
+    closed = tokens.count('"') % 2 == 0
+    return closed and len(tokens.split()) in QUOTED_TOKENS and bool(_STANDS_ALONE.fullmatch(tokens))
 
 
 def _varied(quotes: list[Quote]) -> list[Quote]:

@@ -142,10 +142,10 @@ class Prompted:
             encoder_outputs=(self.encoded,),
             attention_mask=(self.prompt != PAD).repeat_interleave(previous.size(1), 0),
             decoder_input_ids=network.own_ids(previous).view(-1, 1),
-            past_key_values=self.cache,
+            cache=self.cache,
             use_cache=True,
         )
-        self.cache = found.past_key_values
+        self.cache = found.cache
         places = torch.arange(len(rows), dtype=torch.float32, device=rows.device)
         shifted = self._shifted(found.logits[:, 0].softmax(1))
         return shifted.unflatten(0, previous.shape), (places.view(previous.shape),)

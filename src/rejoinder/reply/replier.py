@@ -35,9 +35,7 @@ RETRIEVAL_NOTE = (
     "Quoted from the passage that best matches the words. It may agree with the opinion."
 )
 REBUTTAL_NOTE = 'Quoted, as a model takes it to go against: "{claim}"'
-NO_REBUTTAL_NOTE = (
-    'The closest evidence, though a model found none against: "{claim}"'
-)
+NO_REBUTTAL_NOTE = 'The closest evidence, though a model found none against: "{claim}"'
 NO_EVIDENCE = (
     "No evidence was found: no passage shares a content word with the opinion. Say it in other "
     "words, or index documents on its topic with `rejoinder prepare index`."

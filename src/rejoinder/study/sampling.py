@@ -1,7 +1,7 @@
 """Drawing a study from the test split and the systems' replies."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from rejoinder.evaluate.corpus import sample_texts
 from rejoinder.evaluate.replies import readable_sentences
@@ -18,7 +18,7 @@ def draw_study(
     root: Root, examples: Result, outputs: Mapping[str, Result], threads: int, seed: int
 ) -> Study:
     """`outputs` are by system, and all made from `examples`."""
-    ids = _drawn_samples(examples, threads, seed)
+    ids = _drawn_samples(examples, outputs.values(), threads, seed)
     samples = {sample["sample_id"]: sample for sample in sample_texts(root, examples, ids)}
     replies = {name: {HUMAN: sample["target"]} for name, sample in samples.items()}
     for system, result in outputs.items():
@@ -51,11 +51,15 @@ def blind_thread(sample: Row, replies: Mapping[str, str]) -> Thread:
     return Thread(sample["sample_id"], sample["title"], sample["post"], history, candidates)
 
 
-def _drawn_samples(examples: Result, threads: int, seed: int) -> list[str]:
+def _drawn_samples(
+    examples: Result, outputs: Iterable[Result], threads: int, seed: int
+) -> list[str]:
     """One sample from each of so many threads. A long thread is no likelier than a short one."""
+    answered = [{row["sample_id"] for row in read_rows(own.data, ["sample_id"])} for own in outputs]
     by_thread = defaultdict(list)
     for row in read_rows(split_folder(examples, "test"), ["sample_id", "thread_id"]):
-        by_thread[row["thread_id"]].append(row["sample_id"])
+        if all(row["sample_id"] in ids for ids in answered):  # test.debates leaves some out
+            by_thread[row["thread_id"]].append(row["sample_id"])
 
     def lot(name: str) -> str:
         return fingerprint(seed, name)

@@ -1,0 +1,38 @@
+import pytest
+
+from rejoinder.reply import Replier, UserError
+from support.replies import DOCUMENTS
+
+
+@pytest.mark.hub
+def test_the_default_takes_the_other_side_of_either_opinion(own_root):
+    replier = Replier(own_root, overrides="rebuttal.sentences=1")
+    for opinion, answer in [
+        ("Bike lanes make streets safer", "did not make the streets any safer"),
+        ("Bike lanes make streets more dangerous", "safer"),
+        ("I think that bike lanes do not make streets safer", "safer for everyone"),
+    ]:
+        reply = replier.reply(opinion)
+        (sentence,), (source,) = reply.sentences, reply.evidence
+        assert (reply.system, answer in reply.text) == ("rebuttal", True)
+        assert sentence.passage_ids == (source.passage_id,)
+        assert sentence.text in DOCUMENTS[source.url]
+        assert "to go against" in reply.notes[0]
+    assert "found none against" in replier.reply("Urban beehives exist").notes[0]
+
+
+def test_without_its_models_the_default_falls_back_and_says_so(own_root, tmp_path):
+    replier = Replier(own_root, overrides=f"rebuttal.reranker={tmp_path}")
+    reply = replier.reply("Free trams!")
+    assert reply.system == "retrieval"
+    assert "rebuttal is not available. rebuttal.reranker: cannot open" in reply.notes[1]
+    with pytest.raises(UserError, match="cannot open"):
+        replier.reply("Free trams!", system="rebuttal")
+
+
+def test_without_the_extra_it_is_not_offered(own_root, monkeypatch):
+    monkeypatch.setattr("rejoinder.pretrained.find_spec", lambda _: None)
+    replier = Replier(own_root)
+    assert (replier.systems, replier.reply("Free trams!").system) == (("retrieval",), "retrieval")
+    with pytest.raises(UserError, match=r"pip install '.\[pretrained\]'"):
+        replier.reply("Free trams!", system="rebuttal")

@@ -1,0 +1,60 @@
+"""The planners that go past the thesis, under each engine. All cases share two processes."""
+
+from functools import partial
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from rejoinder.config.load import load_settings
+from rejoinder.devices.launch import in_new_processes
+from rejoinder.devices.team import Team
+from rejoinder.model.batch import collate
+from rejoinder.train.batches import Part
+from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
+from rejoinder.train.loop import new_engine
+from support.realisers import EXTENDED_PLANNERS, ROWS, extended_model
+
+pytestmark = pytest.mark.distributed
+
+ENGINES = {
+    "ddp": [],
+    **{f"zero-{n}": ["engine.name=deepspeed", f"engine.zero_stage={n}"] for n in (1, 2)},
+}
+CASES = [(name, engine) for name in EXTENDED_PLANNERS for engine in ENGINES]
+
+
+def train(name, engine, realiser, path, team):
+    """Two steps, with a checkpoint between them. Returns the loss on every row after that."""
+    saved = None
+    for _ in range(2):
+        model, _ = extended_model(name, realiser)
+        if saved:
+            model.network.load_state_dict(saved["weights"])
+        running = new_engine(model.network, load_settings("smoke", None, ENGINES[engine]), team)
+        if saved:
+            restore(saved, running)
+        running.step(
+            [Part.of(collate(model.encoding(ROWS[team.rank :: team.size])), 1 / team.size)]
+        )
+        save_checkpoint(path, running, Progress())
+        saved = read_checkpoint(path)
+    return model.network(collate(model.encoding(ROWS))).words.tolist()
+
+
+def train_each(realiser, path, team):
+    return {case: train(*case, realiser, path, team) for case in CASES}
+
+
+@pytest.fixture(scope="module")
+def trained(pytestconfig, tmp_path_factory, tiny_t5):
+    job = partial(train_each, tiny_t5, tmp_path_factory.mktemp("extensions") / "checkpoint.pt")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(pytestconfig.rootpath)  # the members import this module
+        return in_new_processes(job, "cpu", 2)
+
+
+@pytest.mark.parametrize("case", CASES, ids=" ".join)
+def test_two_members_end_as_one(trained, case, tiny_t5, tmp_path):
+    alone = train(case[0], "ddp", tiny_t5, tmp_path / "checkpoint.pt", Team(torch.device("cpu")))
+    assert_close(trained[case], alone, rtol=1e-3, atol=0)
