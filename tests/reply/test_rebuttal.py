@@ -18,7 +18,7 @@ def test_the_default_takes_the_other_side_of_either_opinion(own_root):
         assert sentence.passage_ids == (source.passage_id,)
         assert sentence.text in DOCUMENTS[source.url]
         assert "to go against" in reply.notes[0]
-    assert "found none against" in replier.reply("Urban beehives exist").notes[0]
+    assert "found none against" in replier.reply("Honey sales pay for flowers").notes[0]
 
 
 def test_without_its_models_the_default_falls_back_and_says_so(own_root, tmp_path):

@@ -11,9 +11,9 @@ import torch
 from rejoinder.config.settings import JudgeSettings
 from rejoinder.evidence.claims import claim_of
 from rejoinder.pretrained.scorers import Embedder, Entailment
-from rejoinder.text.content import content_stems
+from rejoinder.text.content import stem_set
 from rejoinder.text.sentences import split_sentences
-from rejoinder.text.tokens import holds, tokenize, tokenized
+from rejoinder.text.tokens import holds, tokenized
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,10 @@ class Judges:
 
 def _source(sentence: str, passages: Sequence[str]) -> str:
     """The passage that holds it, or else that shares most content words with it."""
-    stems = set(content_stems(tokenize(sentence)))
+    stems = stem_set(tokenized(sentence))
 
     def closeness(passage: str) -> tuple[bool, int]:
-        shared = stems.intersection(content_stems(tokenize(passage)))
-        return _is_quoted(passage, sentence), len(shared)
+        return _is_quoted(passage, sentence), len(stems & stem_set(tokenized(passage)))
 
     return max(passages, key=closeness, default="")
 

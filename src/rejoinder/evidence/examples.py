@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from rejoinder.config.settings import ExampleSettings
 from rejoinder.store.schemas import NO_PASSAGE, Row
-from rejoinder.text.content import content_stems
+from rejoinder.text.content import stem_set
 from rejoinder.text.sentences import split_sentences
 from rejoinder.text.styles import StyleRules
 from rejoinder.text.tokens import tokenized
@@ -22,10 +22,10 @@ def build_example(
 ) -> Row:
     """`passages` are rows of PHRASES, best first. `spoken` are phrases from the debate itself."""
     given = build_input(sample, passages, settings, spoken)
-    bank_stems = [_stems(phrase["tokens"]) for phrase in given["bank"]]
+    bank_stems = [stem_set(phrase["tokens"]) for phrase in given["bank"]]
     sentences = []
     for tokens in map(tokenized, split_sentences(sample["target"])):
-        stems = _stems(tokens)
+        stems = stem_set(tokens)
         selected = [at for at, phrase in enumerate(bank_stems) if not stems.isdisjoint(phrase)]
         sentences.append({"tokens": tokens, "style": styles.label(tokens), "selected": selected})
     return {name: sample[name] for name in _CARRIED} | given | {"sentences": sentences}
@@ -57,7 +57,7 @@ def build_bank(passages: Sequence[Row], settings: ExampleSettings) -> list[Row]:
         for passage, phrase in zip(passages, turn, strict=True):
             if phrase is None:
                 continue
-            stems = _stems(phrase)
+            stems = stem_set(phrase)
             most_shared = settings.max_overlap * len(stems)
             if all(len(stems & other) <= most_shared for other in taken):
                 bank.append({"passage_id": passage["passage_id"], "tokens": phrase})
@@ -65,7 +65,3 @@ def build_bank(passages: Sequence[Row], settings: ExampleSettings) -> list[Row]:
                 if len(bank) == settings.bank_size:
                     return bank
     return bank
-
-
-def _stems(tokens: str) -> set[str]:
-    return set(content_stems(tokens.split()))

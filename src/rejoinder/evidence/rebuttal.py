@@ -12,8 +12,8 @@ from rejoinder.evidence.library import Library
 from rejoinder.evidence.quotes import Allows, Quote, quotes_of
 from rejoinder.pretrained.scorers import Entailment, Reranker
 from rejoinder.store.schemas import AUTHOR, Row
-from rejoinder.text.content import content_stems
-from rejoinder.text.tokens import tokenize
+from rejoinder.text.content import stem_set
+from rejoinder.text.tokens import tokenized
 
 MAX_CANDIDATES = 200  # sentences, for the reranker
 MAX_OVERLAP = 0.6  # the share of its content words that a quote may have in common with another
@@ -45,7 +45,7 @@ class Rebutter:
         settings = self._settings
         claim, topic = _aim(sample)
         passages = self._passages(topic) or self._library.search(opinion_of(sample))
-        if not (candidates := _candidates(passages, allows)):
+        if not (candidates := _candidates(passages, claim, allows)):
             return Rebuttal(claim, passages, [], 0)
         texts = list(candidates)
         relevance = dict(zip(texts, self._reranker.logits(topic, texts), strict=True))
@@ -62,14 +62,14 @@ class Rebutter:
 
     def _passages(self, topic: str) -> list[Row]:
         """Half by the topic alone, and half with words that dissent, if they hold the topic too."""
-        half, stems = math.ceil(self._settings.passages / 2), set(content_stems(tokenize(topic)))
+        half, stems = math.ceil(self._settings.passages / 2), stem_set(tokenized(topic))
         plain = self._library.best(topic, half)
         dissenting = self._library.best(f"{topic} {self._settings.dissent}", half)
         return list(
             {
                 passage["passage_id"]: passage
                 for passage in plain + dissenting
-                if stems.intersection(content_stems(passage["tokens"].split()))
+                if stems & stem_set(passage["tokens"])
             }.values()
         )
 
@@ -80,15 +80,20 @@ def _aim(sample: Row) -> tuple[str, str]:
     for turn in sample["history"][-1:]:
         if turn["speaker"] == AUTHOR:
             claim = claim_of(turn["text"])
-            claims += [claim] * (len(content_stems(tokenize(claim))) >= MIN_TURN_WORDS)
+            claims += [claim] * (len(stem_set(tokenized(claim))) >= MIN_TURN_WORDS)
     return claims[-1], " ".join(dict.fromkeys([sample["title"], *claims])).strip()
 
 
-def _candidates(passages: list[Row], allows: Allows) -> dict[str, Quote]:
-    """By their text. Those that read well alone, unless none does."""
-    every = [quote for passage in passages for quote in quotes_of(passage, allows)]
-    alone = [quote for quote in every if _stands_alone(quote.tokens)]
-    return {quote.text: quote for quote in reversed((alone or every)[:MAX_CANDIDATES])}
+def _candidates(passages: list[Row], claim: str, allows: Allows) -> dict[str, Quote]:
+    """By their text. A rule that would leave none is waived.
+
+    They share a word with the claim, as entailment models take another subject for contradiction.
+    """
+    stems = stem_set(tokenized(claim))
+    quotes = [quote for passage in passages for quote in quotes_of(passage, allows)]
+    quotes = [quote for quote in quotes if stems & stem_set(quote.tokens)] or quotes
+    quotes = [quote for quote in quotes if _stands_alone(quote.tokens)] or quotes
+    return {quote.text: quote for quote in reversed(quotes[:MAX_CANDIDATES])}
 
 
 def _stands_alone(tokens: str) -> bool:
@@ -99,7 +104,7 @@ def _stands_alone(tokens: str) -> bool:
 def _varied(quotes: list[Quote]) -> list[Quote]:
     kept: list[tuple[Quote, set[str]]] = []
     for quote in quotes:
-        stems = set(content_stems(quote.tokens.split()))
+        stems = stem_set(quote.tokens)
         if all(len(stems & other) <= MAX_OVERLAP * len(stems) for _, other in kept):
             kept.append((quote, stems))
     return [quote for quote, _ in kept]

@@ -33,11 +33,11 @@ def claim_scores(sentences: Sequence[str], turn: str = "") -> list[float]:
 def _cues(sentence: str, content: int, first: bool) -> float:
     rules = _rules()
     found = {name: cue["weight"] for name, cue in rules["cues"].items() if cue["in"](sentence)}
-    score: float = sum(found.values())
+    score = sum(found.values())
     score += rules["first"] * (first and "statement" in found)
     score += rules["short"]["weight"] * (content < rules["short"]["under"])
     score += rules["long"]["weight"] * (sentence.count(" ") >= rules["long"]["over"])
-    return score
+    return float(score)
 
 
 @cache

@@ -21,3 +21,7 @@ def content_stem(token: str) -> str | None:
 
 def content_stems(tokens: Iterable[str]) -> list[str]:
     return list(filter(None, map(content_stem, tokens)))
+
+
+def stem_set(tokens: str) -> set[str]:
+    return set(content_stems(tokens.split()))
