@@ -115,7 +115,8 @@ class PretrainedPlanner(Planner):
         with TemporaryDirectory() as local:
             if not isinstance(saved := folder / FOLDER, Path):
                 copy_folder(saved, saved := Path(local))
-            network = cls(*arguments, realiser=options["realiser"] | {"model": str(saved)})
+            options["realiser"] = options["realiser"] | {"model": str(saved)}
+            network = cls(*arguments, **options)
         network.take_planner(load_weights(folder / WEIGHTS))
         return network
 
