@@ -59,6 +59,18 @@ def test_both_realisers_follow_the_same_plan(root):
     assert ours == theirs
 
 
+def test_the_realiser_is_outdated_by_a_new_planner(root, tmp_path):
+    copy = shutil.copytree(root, tmp_path / "root")
+    succeed("train", "multi-speaker", "--root", copy, *SHORT)
+    done = rejoinder("generate", REALISER, "--root", copy)
+    assert (done.status, "models/multi-speaker changed" in done.err) == (2, True)
+
+
+def test_without_the_extra_a_style_goes_to_another_planner(root, monkeypatch):
+    monkeypatch.setattr("rejoinder.pretrained.find_spec", lambda _: None)
+    assert Replier(root).reply(OPINION, styles={1: "claim"}).system == "multi-speaker"
+
+
 def test_the_pretrained_realiser_keeps_to_pins_and_bans(root):
     replier, banned = Replier(root), []
     for _ in range(3):
@@ -71,6 +83,8 @@ def test_the_pretrained_realiser_keeps_to_pins_and_bans(root):
 def test_the_last_turns_give_queries_and_phrases_in_spark_as_in_a_reply(
     demo_root, root_copy, monkeypatch
 ):
+    late = succeed("generate", "retrieval", "--root", root_copy, "--set=turns.last=2")
+    assert "turns.last changed after" in late.err
     succeed("prepare", "--root", root_copy, "--set=turns.last=2", "--set=turns.phrases=4")
     assert stages(root_copy)["index"]["fingerprint"] == stages(demo_root)["index"]["fingerprint"]
     plain, turned = by_id("examples", demo_root), by_id("examples", root_copy)
@@ -100,6 +114,7 @@ def test_systems_are_judged_on_the_same_few_debates(root_copy):
     ]
     done = succeed("run", "--root", root_copy, *(f"--set={setting}" for setting in chosen))
     assert "Model-judged" in done.out
+    assert "Only some test debates" in (root_copy / "report.html").read_text()
     samples = by_id("samples", root_copy)
     (answered,) = {frozenset(by_id(f"outputs/{name}", root_copy)) for name in systems}
     contexts = {samples[name]["context_id"] for name in answered}

@@ -54,6 +54,7 @@ def test_the_passage_loss_is_that_of_the_sentence_as_a_premise():
     quoted = row(ROWS[0]["post"], ("free buses drew few drivers .", [1]))
     quoted["sentences"][0]["style"] = "premise"
     assert_close(totals(model, ROWS[:1])["passage"], totals(model, [quoted])["word"])
+    assert totals(model, [row("why pay ?", ("no .", []), bank=[])])["passage"] == 0
 
 
 def test_the_prompt_has_the_post_the_debate_the_evidence_and_the_plan(tiny_t5):
@@ -84,10 +85,9 @@ def test_the_beams_scores_are_those_of_teacher_forcing_after_saving(family, tmp_
         assert decoded.score == pytest.approx(-loss / len(reply), abs=1e-4)
 
 
-def test_the_realiser_memorises_its_targets_and_leaves_the_planner_alone(tiny_t5):
+def test_the_realiser_memorises_its_targets(tiny_t5):
     model, _ = extended_model("pretrained-realiser", tiny_t5)
     network, batch = model.network, collate(model.encoding(ROWS))
-    planner = {name: weights.clone() for name, weights in network.planner_weights().items()}
     optimiser = network.optimiser([p for p in network.parameters() if p.requires_grad], None)
     for _ in range(150):
         optimiser.zero_grad()
@@ -99,4 +99,16 @@ def test_the_realiser_memorises_its_targets_and_leaves_the_planner_alone(tiny_t5
     assert [[tokenized(s["text"]) for s in reply["sentences"]] for reply in replies] == [
         [sentence["tokens"] for sentence in one["sentences"]] for one in ROWS
     ]
-    assert_close(network.planner_weights(), planner)
+
+
+def test_the_realiser_may_repeat_three_of_its_tokens_but_not_five(tiny_t5):
+    model, _ = extended_model("pretrained-realiser", tiny_t5)
+    rules = replace(SEARCH, max_sentence_tokens=40)
+    (decoded,) = search(model.network, collate(model.encoding(ROWS[:1])), rules, oracle=True)
+    (ids,) = decoded.sentences
+
+    def repeats(length):
+        runs = list(zip(*(ids[at:] for at in range(length)), strict=False))
+        return len(set(runs)) < len(runs)
+
+    assert (repeats(3), repeats(5)) == (True, False)

@@ -6,17 +6,19 @@ from support.replies import DOCUMENTS
 
 @pytest.mark.hub
 def test_the_default_takes_the_other_side_of_either_opinion(own_root):
-    replier = Replier(own_root, overrides="rebuttal.sentences=1")
-    for opinion, answer in [
-        ("Bike lanes make streets safer", "did not make the streets any safer"),
-        ("Bike lanes make streets more dangerous", "safer"),
-        ("I think that bike lanes do not make streets safer", "safer for everyone"),
+    replier = Replier(own_root)
+    pro, con = "safer for everyone", "did not make the streets any safer"
+    for opinion, answer, unwanted in [
+        ("Bike lanes make streets safer", con, pro),
+        ("Bike lanes make streets more dangerous", pro, "painted green"),
+        ("I think that bike lanes do not make streets safer", pro, con),
     ]:
         reply = replier.reply(opinion)
-        (sentence,), (source,) = reply.sentences, reply.evidence
-        assert (reply.system, answer in reply.text) == ("rebuttal", True)
-        assert sentence.passage_ids == (source.passage_id,)
-        assert sentence.text in DOCUMENTS[source.url]
+        assert reply.system == "rebuttal"
+        assert (answer in reply.text, unwanted in reply.text) == (True, False)
+        (source,) = reply.evidence
+        assert all(sentence.passage_ids == (source.passage_id,) for sentence in reply.sentences)
+        assert all(sentence.text in DOCUMENTS[source.url] for sentence in reply.sentences)
         assert "to go against" in reply.notes[0]
     assert "found none against" in replier.reply("Honey sales pay for flowers").notes[0]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
-from rejoinder.config.settings import Negatives
+from rejoinder.config.settings import Negatives, Settings
 from rejoinder.config.systems import System, load_system
 from rejoinder.context import Context
 from rejoinder.errors import UserError
@@ -39,6 +39,7 @@ def run(context: Context, inputs: Inputs, everything: bool = False) -> None:
     papers = [name for name in shipped("systems") if not load_system(name).extension]
     names = [*context.settings.run.systems, *(papers if everything else ())]
     systems = [load_system(name) for name in dict.fromkeys(names)]
+    _check_pretrained_models(context.settings, systems)
     vocabulary = prepare(context, inputs, "vocabulary")
     examples = context.root.source(vocabulary, "examples")
     models = [system.model for system in systems if system.trained]
@@ -137,6 +138,20 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     print_summary(report, page, tracker.how_to_open)
 
 
+def _check_pretrained_models(settings: Settings, systems: Sequence[System]) -> None:
+    """Before the hours of work that come ahead of their use."""
+    chosen = flatten(settings)
+    models = {key: chosen[key] for system in systems for key in system.pretrained_models}
+    if models or settings.judges.enabled:
+        from rejoinder.evaluate.judging import judging_models
+        from rejoinder.pretrained.loading import check_pretrained
+
+        for system in systems if settings.judges.enabled else ():
+            models |= judging_models(settings.judges, system, chosen)
+        for setting, name in models.items():
+            check_pretrained(setting, name)
+
+
 def _other_root(context: Context, system: System) -> str:
     """Only a 2018 system can start from a model with another vocabulary."""
     return "" if system.plans else context.settings.pretraining.root
@@ -189,6 +204,10 @@ def up_to_date(root: Root, stage: str, examples: Result) -> Result | None:
     if not result:
         return None
     replaced = set(root.outdated_by(result)) - {*examples.upstream}
+    if (start := result.settings.get("system.start_from")) and load_system(start).plans:
+        planner = root.current(f"models/{start}")
+        if planner and planner.fingerprint != result.settings["pretraining.model"]:
+            replaced.add(planner.stage)
     if replaced:
         warn(f"{stage} is left out: {', '.join(sorted(replaced))} changed after it was made.")
     return None if replaced else result
@@ -199,7 +218,7 @@ def _prepared(context: Context, stage: str) -> Result:
     wanted = flatten(context.settings)
     changed = context.root.outdated_by(result) + [
         key
-        for key, used in result.settings.items()
+        for key, used in ({"turns.last": 0} | result.settings).items()
         if fingerprint(used) != fingerprint(wanted[key])
     ]
     if changed:

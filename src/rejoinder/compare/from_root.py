@@ -9,6 +9,11 @@ from rejoinder.evaluate.scoring import read_analysis
 from rejoinder.store.root import Result, Root
 from rejoinder.store.tables import rows_with
 
+SOME_DEBATES = (
+    "Only some test debates were answered (test.debates). The corpus's figures, and those of "
+    "people's replies, are of them all."
+)
+
 
 def scorecards(root: Root, scores: Mapping[str, Result], notice: str) -> dict[str, Scorecard]:
     """`scores` are by system, and all of one examples table."""
@@ -25,7 +30,7 @@ def scorecards(root: Root, scores: Mapping[str, Result], notice: str) -> dict[st
             data=examples.fingerprint,
             settings=outputs.settings,
             scores=result.details,
-            notice=notice,
+            notice=f"{notice} {SOME_DEBATES * ('test.debates' in outputs.settings)}".strip(),
             corpus=corpus,
             replies={reply.pop("sample_id"): reply for reply in replies},
             **read_analysis(result),

@@ -11,6 +11,10 @@ Speakers = Literal["none", "learned", "fixed"]
 History = Literal["own", "removed", "swapped"]
 
 UNTRAINED = ("retrieval", "rebuttal", "generic")
+PRETRAINED_MODELS = {  # by kind, the settings that name them
+    "rebuttal": ("rebuttal.reranker", "rebuttal.entailment"),
+    "pretrained_planner": ("realiser.model",),
+}
 _ALWAYS_NAMED = ("name", "kind", "context", "speakers", "weights", "reply")
 
 
@@ -36,6 +40,10 @@ class System:
     @property
     def plans(self) -> bool:
         return self.kind.endswith("planner")
+
+    @property
+    def pretrained_models(self) -> tuple[str, ...]:
+        return PRETRAINED_MODELS.get(self.kind, ())
 
     @property
     def identity(self) -> dict[str, Any]:

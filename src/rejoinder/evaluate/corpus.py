@@ -17,7 +17,7 @@ from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import pieces, read_piece, read_rows, rows_with
 from rejoinder.store.tally import Tally
 
-VERSION = 1
+VERSION = 2
 
 _NAME = "corpus.json"
 _SENTENCE_END = r' [.?!] [^.?!")]'

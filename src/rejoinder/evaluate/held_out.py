@@ -35,9 +35,12 @@ def rows_to_answer(
 
 
 def shown_rows(examples: Result) -> list[Row]:
-    """The first test rows, one for each thread, preferring those with history and evidence."""
-    first = islice(read_rows(split_folder(examples, "test"), [*_IDS, "depth", "bank"]), _CANDIDATES)
-    preferred = sorted(first, key=lambda row: (not row["bank"], not row["depth"]))
+    """The first test rows, one for each thread, preferring those with a history.
+
+    Evidence plays no part, so roots that differ only in theirs answer the same debates.
+    """
+    first = islice(read_rows(split_folder(examples, "test"), [*_IDS, "depth"]), _CANDIDATES)
+    preferred = sorted(first, key=lambda row: not row["depth"])
     return _one_a_thread(preferred)[:SHOWN_EXAMPLES]
 
 

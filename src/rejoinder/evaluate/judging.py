@@ -1,9 +1,13 @@
 """Stage `judgements/<system>`: the judges' scores, once for each debate that was answered."""
 
-from itertools import chain
+from collections.abc import Mapping
+from itertools import chain, product
+from typing import Any
 
 import pyarrow as pa
 
+from rejoinder.config.settings import JudgeSettings
+from rejoinder.config.systems import System, load_system
 from rejoinder.errors import UserError
 from rejoinder.evaluate.corpus import sample_texts
 from rejoinder.evaluate.judges import Answer, Judges
@@ -22,16 +26,22 @@ from rejoinder.text.tokens import detokenize
 VERSION = 1
 DEBATES_AT_ONCE = 100
 
-_MODELS = ("opposition", "support", "similarity")
-_SYSTEM_MODELS = ("rebuttal.reranker", "rebuttal.entailment", "realiser.model")
+_ROLES = ("opposition", "support", "similarity")
+
+
+def judging_models(
+    judges: JudgeSettings, system: System, used: Mapping[str, Any]
+) -> dict[str, str]:
+    """By their settings. `used` are the system's, and none of its own models may judge it."""
+    models = {f"judges.{role}": getattr(judges, role) for role in _ROLES}
+    for (role, model), own in product(models.items(), system.pretrained_models):
+        if model.lower() == used[own].lower():
+            raise UserError(f"{role} is {system.name}'s own {own}. Judge it with another model.")
+    return models
 
 
 def judge_system(root: Root, name: str, outputs: Result, judges: Judges) -> Result:
-    models = {f"judges.{role}": getattr(judges.settings, role) for role in _MODELS}
-    for used in filter(outputs.settings.__contains__, _SYSTEM_MODELS):
-        for role, model in models.items():
-            if model.lower() == outputs.settings[used].lower():
-                raise UserError(f"{role} is {name}'s own {used}. Judge it with another model.")
+    models = judging_models(judges.settings, load_system(name), outputs.settings)
 
     def work(folder: Place) -> Outcome:
         answers, rows = _answers(root, outputs), []

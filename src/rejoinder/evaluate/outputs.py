@@ -1,6 +1,6 @@
 """Stage `outputs/<system>`: a system's replies to the test split."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +31,7 @@ from rejoinder.store.tables import read_rows, write_rows
 from rejoinder.store.tally import Tally
 
 VERSION = 1
+REBUTTAL_VERSION = 1  # apart, so that a change to it redoes no other system's replies
 
 
 def generate_all(
@@ -38,11 +39,9 @@ def generate_all(
 ) -> list[Result]:
     """A trained system's source is its model, and any other's the examples."""
     return [
-        _generate_trained(root, system, source, settings, team)
-        if system.trained
-        else team.gather(
-            _generate_untrained(root, system, source, settings, team) if team.leads else source
-        )[0]
+        (_generate_trained if system.trained else _generate_untrained)(
+            root, system, source, settings, team
+        )
         for system, source in sources.items()
     ]
 
@@ -51,7 +50,9 @@ def _generate_untrained(
     root: Root, system: System, examples: Result, settings: Settings, team: Team
 ) -> Result:
     def work(folder: Place) -> Outcome:
-        rows = rows_to_answer(examples, ["passages"], settings.test.debates, system.name)
+        _clear(folder, team)
+        every = rows_to_answer(examples, ["passages"], settings.test.debates, system.name)
+        rows = _own_share(every, team)
         if system.kind == "generic":
             replies = fixed_replies(rows, system.reply)
         elif system.kind == "rebuttal":
@@ -62,13 +63,27 @@ def _generate_untrained(
             replies = retrieval_replies(rows, root.source(examples, "passages"))
         else:
             replies = own_passage_replies(rows)
-        return Outcome(write_rows(folder / "data", replies, OUTPUTS), Tally(), {})
+        written = write_rows(folder / "data", replies, OUTPUTS, team.rank)
+        return Outcome(sum(team.gather(written)), Tally(), {})
 
-    chosen, files = _chosen(system, settings), []
+    version, chosen, files = VERSION, _chosen(system, settings), []
     if system.kind == "rebuttal":
-        chosen |= flatten(settings, "rebuttal")
+        version, chosen = REBUTTAL_VERSION, chosen | flatten(settings, "rebuttal")
         files = [folder_digests(settings.rebuttal.reranker, settings.rebuttal.entailment)]
-    return root.build(Recipe(f"outputs/{system.name}", VERSION, chosen, [examples], files), work)
+    recipe = Recipe(f"outputs/{system.name}", version, chosen, [examples], files)
+    return team.build(root, recipe, work)
+
+
+def _clear(folder: Place, team: Team) -> None:
+    """A killed attempt may have had more members."""
+    if team.leads:
+        remove_folder(folder / "data")
+    team.gather(None)
+
+
+def _own_share(rows: Iterable[Row], team: Team) -> Iterator[Row]:
+    """Whole threads, since their samples often have the same input."""
+    return (row for row in rows if int(text_id(row["thread_id"]), 16) % team.size == team.rank)
 
 
 def _chosen(system: System, settings: Settings) -> dict[str, Any]:
@@ -79,8 +94,7 @@ def _generate_trained(
     root: Root, system: System, trained: Result, settings: Settings, team: Team
 ) -> Result:
     def work(folder: Place) -> Outcome:
-        if team.leads:
-            remove_folder(folder / "data")  # a killed attempt may have had more members
+        _clear(folder, team)
         examples, size = root.source(trained, "examples"), settings.run.decode_batch
         model = load_model(trained.data, team.device)
         model = replace(model, encoding=replace(model.encoding, speakers=system.speakers))
@@ -96,12 +110,11 @@ def _generate_trained(
             histories = swapped_histories(read_rows(split_folder(examples, "test"), COLUMNS))
 
         def ours(doing: str) -> Iterator[Row]:
-            """Whole threads, since their samples often have the same input."""
             columns, debates = model.encoding.columns, settings.test.debates
             rows = rows_to_answer(examples, columns, debates, f"{system.name}, {doing}")
             if system.history != "own":
                 rows = (with_history(row, histories) for row in rows)
-            return (r for r in rows if int(text_id(r["thread_id"]), 16) % team.size == team.rank)
+            return _own_share(rows, team)
 
         counts = likelihood_counts(ours("perplexity"), model, unigram, settings.search, size)
         measured = likelihood_scores(team.gather(counts))

@@ -46,7 +46,7 @@ def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
     targets: dict[str, list[str]] = defaultdict(list)
     samples = []
     for row in read_rows(split_folder(examples, "test"), columns):
-        if row["sample_id"] not in replies:  # left out by test.debates
+        if row["sample_id"] not in replies and "test.debates" in outputs.settings:
             continue
         output, styles = replies[row["sample_id"]]
         targets[row["context_id"]].append(target := target_tokens(row))

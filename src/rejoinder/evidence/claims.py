@@ -9,8 +9,10 @@ from rejoinder.text.tokens import tokenized
 
 # To contradict "I think that X" is to deny the thought, and not X.
 _HEDGE = re.compile(
-    r"^(?:(?:cmv:|so|and|but|personally|in my (?:view|opinion)"
-    r"|i (?:\w+ly )?(?:think|believe|contend)(?: that)?),? +)+(?=\S)",
+    r"^(?:(?:cmv:|so(?=,| i )|and|but|personally|in my (?:view|opinion)"
+    r"|i (?:(?:firm|honest|personal|real|strong|tru)ly )?(?:think|believe|contend)"
+    r"(?! (?:about|in|of|so)\b)(?: that(?! (?:is|was|would|will|should|can|has|does)\b))?),? +)+"
+    r"(?=\S)",
     re.IGNORECASE,
 )
 

@@ -31,7 +31,7 @@ class Rebuttal:
     claim: str
     passages: list[Row]  # all that were searched
     quotes: list[Quote]  # best first
-    contradiction: float  # the highest probability of it among them
+    opposed: bool  # each more likely than not contradicts the claim; or else none does
 
 
 class Rebutter:
@@ -46,7 +46,7 @@ class Rebutter:
         claim, topic = _aim(sample)
         passages = self._passages(topic) or self._library.search(opinion_of(sample))
         if not (candidates := _candidates(passages, claim, allows)):
-            return Rebuttal(claim, passages, [], 0)
+            return Rebuttal(claim, passages, [], opposed=False)
         texts = list(candidates)
         relevance = dict(zip(texts, self._reranker.logits(topic, texts), strict=True))
         shortlist = sorted(texts, key=lambda text: -relevance[text])[: settings.shortlist]
@@ -56,9 +56,10 @@ class Rebutter:
         def merit(text: str) -> float:
             return relevance[text] + settings.contradiction_weight * math.log(against[text] + 1e-9)
 
-        ranked = [candidates[text] for text in sorted(shortlist, key=merit, reverse=True)]
-        quotes = _varied(ranked)[: settings.sentences]
-        return Rebuttal(claim, passages, quotes, max(against[quote.text] for quote in quotes))
+        opposed = [text for text in shortlist if against[text] > 0.5]
+        ranked = sorted(opposed or shortlist, key=merit, reverse=True)
+        quotes = _varied([candidates[text] for text in ranked])[: settings.sentences]
+        return Rebuttal(claim, passages, quotes, bool(opposed))
 
     def _passages(self, topic: str) -> list[Row]:
         """Half by the topic alone, and half with words that dissent, if they hold the topic too."""

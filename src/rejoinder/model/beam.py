@@ -63,14 +63,22 @@ class _Beams:
 
 
 def beam_search(
-    writer: Writer, settings: SearchSettings, hybrid: Hybrid | None = None, banned: Banned = ()
+    writer: Writer,
+    settings: SearchSettings,
+    hybrid: Hybrid | None = None,
+    banned: Banned = (),
+    trigram: int = 3,
 ) -> list[Hypothesis]:
-    """A hypothesis ends with its last sentence, and an example once `beam` have ended."""
+    """A hypothesis ends with its last sentence, and an example once `beam` have ended.
+
+    `trigram` is how many of the writer's tokens stand for three words.
+    """
+    once = trigram if settings.block_trigrams else 0
     beams = _first_beams(writer.start, settings.beam)
     active = torch.arange(len(beams.scores), device=beams.scores.device)
     ended: list[list[tuple[float, list[int]]]] = [[] for _ in active]
     while len(active):
-        beams = _step(writer, beams, settings, hybrid, banned)
+        beams = _step(writer, beams, settings, hybrid, banned, once)
         complete = (beams.sentence >= writer.sentences[:, None]) | (beams.tokens[..., -1] == END)
         for row, place in (complete & beams.scores.isfinite()).nonzero().tolist():
             tokens = beams.tokens[row, place, 1:].tolist()
@@ -100,12 +108,18 @@ def _first_beams(start: States, width: int) -> _Beams:
 
 
 def _step(
-    writer: Writer, beams: _Beams, settings: SearchSettings, hybrid: Hybrid | None, banned: Banned
+    writer: Writer,
+    beams: _Beams,
+    settings: SearchSettings,
+    hybrid: Hybrid | None,
+    banned: Banned,
+    once: int,
 ) -> _Beams:
     """Extend each hypothesis by a token, and keep each example's best."""
     size, width = beams.scores.shape
     probabilities, state = writer.step(beams.tokens[..., -1], beams.sentence, beams.state)
     _ban(probabilities, beams.words, banned)
+    _ban_repeats(probabilities, beams.words, once)
     _forbid(probabilities, beams, writer, settings)
 
     # Logs only of each hypothesis's best, since no other word can be among the example's best.
@@ -139,14 +153,18 @@ def _ban(probabilities: Tensor, words: Tensor, banned: Banned) -> None:
             probabilities[..., last] *= (words[..., start:] != words.new_tensor(lead)).any(2)
 
 
+def _ban_repeats(probabilities: Tensor, words: Tensor, length: int) -> None:
+    """Zero each word that would complete a run of this length for the second time, in place."""
+    if 0 < length <= words.size(2):
+        runs = words.unfold(2, length, 1)
+        repeats = (runs[..., :-1] == runs[..., -1:, 1:]).all(3)
+        probabilities.scatter_(2, runs[..., -1].masked_fill(~repeats, PAD), 0)
+
+
 def _forbid(probabilities: Tensor, beams: _Beams, writer: Writer, settings: SearchSettings) -> None:
     """Zero what may not come next, in place. A hypothesis is always left some way on."""
     stops = probabilities[..., _STOPS].clamp_min(torch.finfo(probabilities.dtype).tiny)
     probabilities[..., : len(SPECIAL_TOKENS)] = 0
-    if settings.block_trigrams:
-        words = beams.words
-        repeats = (words[..., :-2] == words[..., -2:-1]) & (words[..., 1:-1] == words[..., -1:])
-        probabilities.scatter_(2, words[..., 2:].masked_fill(~repeats, PAD), 0)
     probabilities[(beams.written >= settings.max_sentence_tokens).nonzero(as_tuple=True)] = 0
     # A sentence needs a word, unless none is left to say.
     starting = beams.written == 0

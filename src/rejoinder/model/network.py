@@ -61,6 +61,7 @@ class Network(nn.Module, ABC):
 
     section: ClassVar[str]  # of the settings, which holds its sizes
     optimised_by: ClassVar[str]  # the section that holds its learning rate
+    trigram_tokens: ClassVar[int] = 3  # the search never repeats a run of so many
     speakers: nn.Embedding | None
 
     def __init__(self, settings: NetworkSettings, words: int) -> None:

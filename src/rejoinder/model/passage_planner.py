@@ -37,7 +37,7 @@ class PassageEncoding(Encoding):
             replace(
                 example,
                 extras={
-                    "quote": [*(max(word, UNK) for word in ids[quote]), EOS],
+                    "quote": [*(max(word, UNK) for word in ids[quote]), EOS] if quote else [PAD],
                     "quoted": [0] * FIRST_PHRASE + [holds(quote, p["tokens"]) for p in row["bank"]],
                 },
             )
@@ -74,8 +74,11 @@ class PassagePlanner(Planner):
 
     def forward(self, batch: Batch) -> PassageLosses:
         memory, start = self.encode(batch)
-        own, quoting = (self.losses(b, memory, start) for b in (batch, _quoting(batch)))
-        return PassageLosses(**vars(own), passage_total=quoting.word_total)
+        own, quoting = self.losses(batch, memory, start), _quoting(batch)
+        if not quoting.real.numel():  # no example has any evidence
+            return PassageLosses(**vars(own), passage_total=own.word_total.new_zeros(()))
+        quoted = self.losses(quoting, memory, start)
+        return PassageLosses(**vars(own), passage_total=quoted.word_total)
 
     def loss_weights(self, train: TrainSettings) -> dict[str, float]:
         return super().loss_weights(train) | {"passage": self.passage_weight}

@@ -39,6 +39,7 @@ FOLDER = "realiser"  # inside the model's, in Hugging Face's own format
 
 class PretrainedPlanner(Planner):
     optimised_by = "realiser"
+    trigram_tokens = 5  # one word, such as "atheists", can be three of its tokens
 
     def __init__(
         self, settings: ModelSettings, words: int, with_speakers: bool, realiser: dict[str, Any]

@@ -28,7 +28,8 @@ def search(
 ) -> list[Decoded]:
     """With `oracle`, the outline is the one that the batch's sentences have."""
     outlines, writer = network.outline(batch, settings, oracle)
-    found = beam_search(writer, settings, hybrid.reading(batch.source) if hybrid else None, banned)
+    reading = hybrid.reading(batch.source) if hybrid else None
+    found = beam_search(writer, settings, reading, banned, network.trigram_tokens)
     return [
         Decoded(**vars(outline), sentences=parted(best.tokens), score=best.score)
         for outline, best in zip(outlines, found, strict=True)

@@ -1,40 +1,40 @@
 """Opening a pretrained model that a setting names."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 
 from rejoinder.errors import UserError
 from rejoinder.pretrained import UnavailableError, is_installed
 from rejoinder.progress import bar
 from rejoinder.store.places import content_id, files_under, is_hidden
 
+MIN_TOKENS = 200  # without its files, a tokeniser opens with its special tokens alone
+
 
 def load_pretrained(setting: str, name: str, head: str, dtype: torch.dtype) -> tuple[Any, Any]:
     """The model, as the class AutoModel<head>, and its tokeniser. No code of theirs is run."""
-    if not is_installed():
-        raise UnavailableError(
-            f"{setting} needs transformers, which is not installed: `pip install '.[pretrained]'`."
+    with _opening(setting, name) as (transformers, source):
+        model, found = getattr(transformers, f"AutoModel{head}").from_pretrained(
+            source, dtype=dtype, output_loading_info=True, trust_remote_code=False
         )
-    with bar(f"Opening {name}"):
-        import transformers
-
-        logs: Any = transformers.logging
-        logs.set_verbosity_error()
-        logs.disable_progress_bar()
-        source, options = _source(name), {"trust_remote_code": False}
-        try:
-            model, found = getattr(transformers, f"AutoModel{head}").from_pretrained(
-                source, dtype=dtype, output_loading_info=True, **options
-            )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise UnavailableError(f"{setting}: cannot open '{name}'. {cause}") from error
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     if head and found["missing_keys"]:
         raise UserError(f"{setting}: '{name}' has no trained weights for this job.")
+    if len(tokenizer) < MIN_TOKENS:
+        raise UserError(f"{setting}: '{name}' has no tokeniser. Save that in the folder too.")
     return model, tokenizer
+
+
+def check_pretrained(setting: str, name: str) -> None:
+    """Refuse a wrong name without fetching any weights."""
+    with _opening(setting, name) as (transformers, source):
+        transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
 
 
 def folder_digests(*names: str) -> list[str]:
@@ -48,7 +48,31 @@ def folder_digests(*names: str) -> list[str]:
     ]
 
 
+@contextmanager
+def _opening(setting: str, name: str) -> Iterator[tuple[Any, str]]:
+    if not is_installed():
+        raise UnavailableError(
+            f"{setting} needs transformers, which is not installed: `pip install '.[pretrained]'`."
+        )
+    source = _source(name)
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    with bar(f"Opening {name}"):
+        import transformers
+
+        logs: Any = transformers.logging
+        logs.set_verbosity_error()
+        logs.disable_progress_bar()
+        try:
+            yield transformers, source
+        except (OSError, ValueError, SafetensorError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise UnavailableError(f"{setting}: cannot open '{name}'. {cause}") from error
+
+
 def _source(name: str) -> str:
     if not name.strip():
         raise UserError("A pretrained model's name is empty. Give a name or a folder.")
-    return str(Path(name).expanduser())
+    path = Path(name).expanduser()
+    if name.startswith(("/", ".", "~")) and not path.is_dir():
+        raise UserError(f"There is no model folder {path}.")
+    return str(path)

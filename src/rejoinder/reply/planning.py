@@ -31,7 +31,9 @@ def planned_reply(
     holding: Callable[[str], list[Row]],
     settings: Settings,
 ) -> Reply:
-    spoken = list(filter(edits.allows, turn_phrases(sample, settings)))
+    spoken = [
+        p for p in turn_phrases(sample, settings) if edits.allows(p) and p not in edits.pinned
+    ]
     given = build_input(sample, list(map(edits.cleared, passages)), settings.examples, spoken)
     row: Row = {"sample_id": "", "sentences": [], **given}
     sources = {passage["passage_id"]: passage for passage in passages}

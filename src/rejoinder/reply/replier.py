@@ -76,8 +76,8 @@ class Replier:
     @property
     def systems(self) -> tuple[str, ...]:
         """Those that can reply here, best first."""
-        quoted = quoting.SYSTEMS if is_installed() else (RETRIEVAL,)
-        return *quoted, *self._trained
+        names = *quoting.SYSTEMS, *self._trained
+        return tuple(n for n in names if is_installed() or not load_system(n).pretrained_models)
 
     def reply(
         self,
@@ -95,7 +95,9 @@ class Replier:
         edits = checked_edits(pin, ban, styles or {})
         name, notes = self._chosen(system, edits), []
         with self._lock:
-            if name == REBUTTAL and not system and (why := self._why_no_rebutter):
+            if name == REBUTTAL and (why := self._why_no_rebutter):
+                if system:
+                    raise UserError(f"{why} The system {RETRIEVAL} needs no model.")
                 name, notes = RETRIEVAL, [f"{REBUTTAL} is not available. {why}"]
             if name == REBUTTAL:
                 reply = self._rebutted(sample, turns, edits)
@@ -107,7 +109,8 @@ class Replier:
 
     def _chosen(self, system: str | None, edits: Edits) -> str:
         if not system:
-            name = next(iter(self._trained), RETRIEVAL) if edits.styles else self.systems[0]
+            planners = (name for name in self.systems if name in self._trained)
+            name = next(planners, RETRIEVAL) if edits.styles else self.systems[0]
         else:
             name = load_system(system.strip()).name
         if name in quoting.SYSTEMS and edits.styles:
@@ -129,7 +132,7 @@ class Replier:
         found = self._rebutter.rebut(sample, _quotable(turns, edits))
         if not found.passages:
             raise UserError(NO_EVIDENCE)
-        verdict = REBUTTAL_NOTE if found.contradiction > 0.5 else NO_REBUTTAL_NOTE
+        verdict = REBUTTAL_NOTE if found.opposed else NO_REBUTTAL_NOTE
         note = verdict.format(claim=shorten(found.claim, SHOWN_CLAIM, placeholder=" ..."))
         return self._quoted(REBUTTAL, found.quotes, found.passages, edits, note)
 

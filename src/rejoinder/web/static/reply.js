@@ -2,7 +2,7 @@
 
 const $ = (id) => document.getElementById(id);
 const { route, quoting } = document.querySelector("main").dataset;
-const quotes = (system) => quoting.split(" ").includes(system);
+const quotes = (system) => ["", ...quoting.split(" ")].includes(system);
 
 let debate = { opinion: "", history: [] };
 let reply = null;
