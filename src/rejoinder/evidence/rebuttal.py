@@ -31,7 +31,7 @@ class Rebuttal:
     claim: str
     passages: list[Row]  # all that were searched
     quotes: list[Quote]  # best first
-    opposed: bool  # each more likely than not contradicts the claim; or else none does
+    opposed: bool  # each is, more likely than not, both relevant and against the claim
 
 
 class Rebutter:
@@ -56,8 +56,9 @@ class Rebutter:
         def merit(text: str) -> float:
             return relevance[text] + settings.contradiction_weight * math.log(against[text] + 1e-9)
 
-        opposed = [text for text in shortlist if against[text] > 0.5]
-        ranked = sorted(opposed or shortlist, key=merit, reverse=True)
+        relevant = [text for text in shortlist if relevance[text] > 0]
+        opposed = [text for text in relevant if against[text] > 0.5]
+        ranked = sorted(opposed or relevant or shortlist, key=merit, reverse=True)
         quotes = _varied([candidates[text] for text in ranked])[: settings.sentences]
         return Rebuttal(claim, passages, quotes, bool(opposed))
 
