@@ -18,6 +18,7 @@ from rejoinder.text.tokens import tokenized
 MAX_CANDIDATES = 200  # sentences, for the reranker
 MAX_OVERLAP = 0.6  # the share of its content words that a quote may have in common with another
 MIN_TURN_WORDS = 3  # content words, for a turn to have a claim of its own
+NEAR = 2.5  # reranker logits below the best; further off, a change of subject passes for dissent
 QUOTED_TOKENS = range(8, 61)
 
 # It ends as a statement does, and opens with no word that leans on the sentence before.
@@ -58,7 +59,8 @@ class Rebutter:
 
         relevant = [text for text in shortlist if relevance[text] > 0]
         opposed = [text for text in relevant if against[text] > 0.5]
-        ranked = sorted(opposed or relevant or shortlist, key=merit, reverse=True)
+        closest = [text for text in shortlist if relevance[text] > relevance[shortlist[0]] - NEAR]
+        ranked = sorted(opposed or relevant or closest, key=merit, reverse=True)
         quotes = _varied([candidates[text] for text in ranked])[: settings.sentences]
         return Rebuttal(claim, passages, quotes, bool(opposed))
 
