@@ -23,6 +23,13 @@ def test_the_default_takes_the_other_side_of_either_opinion(own_root):
     assert "found none against" in replier.reply("Honey sales pay for flowers").notes[0]
 
 
+@pytest.mark.hub
+def test_with_nothing_against_the_claim_it_keeps_to_the_subject(demo_root):
+    reply = Replier(demo_root).reply("Every large city should adopt rent control")
+    assert "found none against" in reply.notes[0]
+    assert {"rent control" in sentence.text for sentence in reply.sentences} == {True}
+
+
 def test_without_its_models_the_default_falls_back_and_says_so(own_root, tmp_path):
     replier = Replier(own_root, overrides=f"rebuttal.reranker={tmp_path}")
     reply = replier.reply("Free trams!")
