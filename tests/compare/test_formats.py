@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from rejoinder.compare import formats, plots, tables
-from rejoinder.compare.comparison import compare
+from rejoinder.compare.comparison import compare, labelled
 from rejoinder.compare.from_root import scorecards
 from rejoinder.compare.report import html
 from rejoinder.compare.terminal import terminal
@@ -32,6 +32,23 @@ def cards(tmp_path_factory):
 def report(cards):
     """The markup is both a reply and a run's label."""
     return compare({"retrieval": cards["retrieval"], MARKUP: cards["generic"]}, "retrieval", 100)
+
+
+@pytest.mark.parametrize(
+    ("on", "marks"),
+    [
+        ({"turns.last": 2, "turns.phrases": 10}, ["turns.last=0", "turns.last=2"]),
+        ({"test.debates": 9}, ["test.debates=0", "test.debates=9"]),
+        ({"hybrid.enabled": True}, ["hybrid.enabled=false", "hybrid.enabled=true"]),
+    ],
+)
+def test_a_switch_that_only_one_run_records_tells_them_apart(cards, on, marks):
+    plain = cards["generic"]
+    switched = replace(plain, settings=plain.settings | on, run_id="b", data="other")
+    named = labelled([plain, switched])
+    assert list(named) == [f"generic [{mark}]" for mark in marks]
+    warnings = " ".join(compare(named, None, 10)["warnings"])
+    assert ("They differ in turns.last." in warnings) == ("turns.last" in on)
 
 
 def test_markup_stays_text_in_the_page_and_its_plots(report):

@@ -17,6 +17,7 @@ FEW_THREADS = 30
 SHORT_ID = 8
 _NAMED_SETTINGS = 4
 _LONGEST_SETTING = 32  # characters, in a run's label
+_UNRECORDED_WHEN_OFF = {"turns.last": 0, "test.debates": 0, "hybrid.enabled": False}
 
 
 def compare(cards: Mapping[str, Scorecard], baseline: str | None, shuffles: int) -> Report:
@@ -61,15 +62,19 @@ def labelled(cards: Sequence[Scorecard]) -> dict[str, Scorecard]:
 
 def _mark(card: Scorecard, namesakes: Sequence[Scorecard]) -> str:
     keys = _differing_settings(namesakes)
-    mark = f"{keys[0]}={json.dumps(card.settings[keys[0]])}" if len(keys) == 1 else ""
+    mark = f"{keys[0]}={json.dumps(_settings(card)[keys[0]])}" if len(keys) == 1 else ""
     return mark.replace('"', "") if len(mark) <= _LONGEST_SETTING else ""
 
 
 def _differing_settings(cards: Sequence[Scorecard]) -> list[str]:
     """Of those that they all have."""
-    first, *others = (card.settings for card in cards)
+    first, *others = map(_settings, cards)
     shared = [key for key in first if all(key in other for other in others)]
     return [key for key in shared if any(other[key] != first[key] for other in others)]
+
+
+def _settings(card: Scorecard) -> dict[str, Any]:
+    return _UNRECORDED_WHEN_OFF | card.settings
 
 
 def _paired(card: Scorecard, other: Scorecard) -> bool:
@@ -127,6 +132,7 @@ def _different_data(cards: Mapping[str, Scorecard]) -> str:
         f"{', '.join(name for name, card in cards.items() if card.data == data)} used {data}"
         for data in dict.fromkeys(card.data for card in cards.values() if card.data != usual)
     ]
-    keys = [key for key in _differing_settings([*cards.values()]) if key.split(".")[0] in STAGES]
+    differing = _differing_settings([*cards.values()])
+    keys = [key for key in differing if key.split(".")[0] in (*STAGES, "turns")]
     cause = f"They differ in {', '.join(keys[:_NAMED_SETTINGS])}." if keys else ""
     return f"DIFFERENT DATA: {'; '.join(groups)}; the rest used {usual}. {cause}".rstrip()
