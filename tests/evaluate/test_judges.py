@@ -53,12 +53,12 @@ def test_each_score_tells_its_good_reply_from_the_others():
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        ("cross-encoder/ms-marco-MiniLM-L6-v2", "lacks the labels"),
-        (SETTINGS.similarity, "no trained weights"),
-        ("/no/such/folder", "cannot open"),
+        ("cross-encoder/ms-marco-MiniLM-L6-v2", "judges.opposition.*lacks the labels"),
+        (SETTINGS.similarity, "judges.opposition.*no trained weights"),
+        ("/no/such/folder", "no model folder /no/such/folder"),
     ],
 )
 def test_a_model_for_another_job_is_refused(model, message):
     judges = Judges(replace(SETTINGS, opposition=model), torch.device("cpu"))
-    with pytest.raises(UserError, match=f"judges.opposition.*{message}"):
+    with pytest.raises(UserError, match=message):
         judges.scores([Answer(POST, "No.", [], [])])

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 
 from rejoinder.errors import UserError
 from rejoinder.pretrained import UnavailableError, is_installed
@@ -58,6 +57,7 @@ def _opening(setting: str, name: str) -> Iterator[tuple[Any, str]]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     with bar(f"Opening {name}"):
         import transformers
+        from safetensors import SafetensorError
 
         logs: Any = transformers.logging
         logs.set_verbosity_error()
