@@ -9,10 +9,10 @@ import sys
 from statistics import fmean
 
 from rejoinder.context import continuing
-from rejoinder.devices.team import pick_device
+from rejoinder.corpus.claims import claim_of, opinion_of
+from rejoinder.devices.world import pick_device
 from rejoinder.evaluate.corpus import sample_texts
-from rejoinder.evidence.claims import claim_of, opinion_of
-from rejoinder.pretrained.scorers import Entailment
+from rejoinder.models.pretrained.scorers import Entailment
 from rejoinder.store.tables import read_rows
 
 DEBATES = 150

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rejoinder.context import SAVED_SETTINGS, continuing
-from rejoinder.model.encoding import Encoding
-from rejoinder.model.vocabulary import Vocabulary
+from rejoinder.models.encoding import Encoding
+from rejoinder.models.vocabulary import Vocabulary
 from rejoinder.store.root import CURRENT, MANIFEST
 from rejoinder.store.schemas import EXAMPLES, SPLITS, Row
 from rejoinder.store.tables import read_rows, write_rows

@@ -17,7 +17,7 @@ import numpy as np
 
 from rejoinder.evaluate.scoring import read_analysis, score_system
 from rejoinder.evaluate.significance import p_values
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import EXAMPLES, OUTPUTS, Row
 from rejoinder.store.tables import write_rows
@@ -55,7 +55,7 @@ def example_rows(size: int) -> list[Row]:
 
 
 def stored_examples(root: Root, rows: list[Row]) -> Result:
-    def work(folder: Place) -> Outcome:
+    def work(folder: AnyPath) -> Outcome:
         tally = Tally()
         tally.counted["test_examples"] = write_rows(folder / "data" / "test", rows, EXAMPLES)
         return Outcome(len(rows), tally, {})

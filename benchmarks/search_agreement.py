@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 from rejoinder.config.load import load_settings
-from rejoinder.evidence.index import PassageIndex
-from rejoinder.evidence.queries import queries
-from rejoinder.evidence.server_index import ServerIndex, server_index
+from rejoinder.retrieve.embedded import PassageIndex
+from rejoinder.retrieve.queries import queries
+from rejoinder.retrieve.server_index import ServerIndex, server_index
 from rejoinder.spark_jobs.retrieve import QUERIES_PER_REQUEST
 from rejoinder.store.root import Root
 from rejoinder.store.tables import chunked, read_rows

@@ -9,7 +9,7 @@ from pyspark import SparkFiles
 from pyspark.sql import DataFrame, SparkSession
 from urllib3.util import parse_url
 
-from rejoinder.evidence.server import SearchServer, authorization
+from rejoinder.retrieve.server import SearchServer, authorization
 from rejoinder.store.ids import text_id
 
 # The name of each one's data source, and the prefix of its options.

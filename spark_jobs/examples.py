@@ -8,8 +8,8 @@ from pyspark.sql import functions as F
 
 from rejoinder.config.files import locate
 from rejoinder.config.settings import Settings
-from rejoinder.evidence.examples import build_example
-from rejoinder.evidence.turns import turn_phrases, turn_settings
+from rejoinder.corpus.examples import build_example
+from rejoinder.corpus.turns import turn_phrases, turn_settings
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import EXAMPLES, SPLITS, Row
 from rejoinder.store.tally import Tally

@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from rejoinder.config.settings import Settings
-from rejoinder.evidence.postings import COLUMNS, STEMS, build_index
-from rejoinder.evidence.queries import index_terms
-from rejoinder.evidence.server import search_server
-from rejoinder.evidence.server_index import ON_SERVER, ServerIndex, server_index
 from rejoinder.progress import bar
+from rejoinder.retrieve.postings import COLUMNS, STEMS, build_index
+from rejoinder.retrieve.queries import index_terms
+from rejoinder.retrieve.server import search_server
+from rejoinder.retrieve.server_index import ON_SERVER, ServerIndex, server_index
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.documents import write_document
-from rejoinder.store.places import copy_folder
+from rejoinder.store.paths import copy_folder
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import PHRASES, Row
 from rejoinder.store.tables import BATCH_ROWS, chunked, pieces, read_piece

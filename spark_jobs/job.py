@@ -19,7 +19,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
 from rejoinder.spark_jobs.session import ARROW_BATCH_ROWS, partitions, spark_path
-from rejoinder.store.places import Place, copy_file
+from rejoinder.store.paths import AnyPath, copy_file
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import TABLES, Row
 from rejoinder.store.tables import chunked, count_rows
@@ -27,7 +27,7 @@ from rejoinder.store.tally import Tally
 
 RowFunction = Callable[[Row, Tally], Iterable[Row]]
 PartitionFunction = Callable[[Iterable[Row], Tally], Iterable[Row]]
-NamedFiles = Sequence[Place | Traversable]  # those that settings name
+NamedFiles = Sequence[AnyPath | Traversable]  # those that settings name
 
 ROWS_PER_FILE = 50_000
 ROW_GROUP_BYTES = 16 * 2**20
@@ -52,9 +52,9 @@ class Job:
     stage: str
     spark: SparkSession
     settings: Settings
-    files: Sequence[Place]
+    files: Sequence[AnyPath]
     upstream: Mapping[str, Result]
-    data: Place
+    data: AnyPath
     tally: Tally = field(default_factory=Tally)
     details: dict[str, Any] = field(default_factory=dict)
 
@@ -63,7 +63,7 @@ class Job:
         return partitions(self.spark, self.settings.spark)
 
     @property
-    def uploads(self) -> Place:
+    def uploads(self) -> AnyPath:
         return self.data.parent / "_uploads"
 
     def table(self, stage: str) -> DataFrame:
@@ -72,14 +72,14 @@ class Job:
         return reader.parquet(spark_path(self.upstream[stage].data))
 
     def read_files(
-        self, read: Callable[[Place, Tally], Iterable[Row]], schema: pa.Schema
+        self, read: Callable[[AnyPath, Tally], Iterable[Row]], schema: pa.Schema
     ) -> DataFrame:
         """The stage's input files, streamed through `read`. A task has one, or of many a few."""
         paths = [self._for_workers(number, path) for number, path in enumerate(self.files)]
         numbers = self.spark.range(len(paths), numPartitions=min(len(paths), 8 * self.partitions))
         return self.flat_map(numbers, lambda row, tally: read(paths[row["id"]], tally), schema)
 
-    def _for_workers(self, number: int, path: Place) -> Place:
+    def _for_workers(self, number: int, path: AnyPath) -> AnyPath:
         """A cluster whose root is in S3 shares no disk, so a local file goes through the root."""
         local = str(self.spark.sparkContext.master).startswith("local")
         if local or isinstance(self.data, Path) or not isinstance(path, Path):

@@ -8,9 +8,9 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from rejoinder.config.settings import PassageSettings
+from rejoinder.corpus.passages import article_passages, is_short
+from rejoinder.corpus.sketches import BANDS, SKETCH_SIZE, sketch
 from rejoinder.errors import UserError
-from rejoinder.evidence.passages import article_passages, is_short
-from rejoinder.evidence.sketches import BANDS, SKETCH_SIZE, sketch
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.urls import is_web_url
 from rejoinder.spark_jobs.job import Job, Stage

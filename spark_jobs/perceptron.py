@@ -9,12 +9,12 @@ from pyspark.sql import functions as F
 from sparknlp.annotator import PerceptronApproach, PerceptronModel
 
 from rejoinder.spark_jobs.session import spark_path
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 
 _INPUTS = ["_document", "_token"]
 
 
-def train_tagger(tagged: DataFrame, iterations: int, folder: Place) -> None:
+def train_tagger(tagged: DataFrame, iterations: int, folder: AnyPath) -> None:
     """`tagged` has one sentence a row, as `words` and `tags`."""
     labels = F.zip_with(
         "words", "tags", lambda w, tag: _annotation("pos", F.lit(0), tag, "word", w)
@@ -25,11 +25,11 @@ def train_tagger(tagged: DataFrame, iterations: int, folder: Place) -> None:
     approach.setPosColumn("_label").setIterations(iterations).fit(frame).save(spark_path(folder))
 
 
-def download_tagger(name: str, folder: Place) -> None:
+def download_tagger(name: str, folder: AnyPath) -> None:
     PerceptronModel.pretrained(name).save(spark_path(folder))
 
 
-def with_tags(frame: DataFrame, folder: Place) -> DataFrame:
+def with_tags(frame: DataFrame, folder: AnyPath) -> DataFrame:
     """Add `tags`, one for each word of `sentences`, which is a list of lists of words."""
     model = PerceptronModel.load(spark_path(folder)).setInputCols(_INPUTS).setOutputCol("_pos")
     tagged: DataFrame = model.transform(_with_inputs(frame))

@@ -3,7 +3,7 @@
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from rejoinder.evidence.phrases import passage_words, with_phrases, with_tagged_phrases
+from rejoinder.corpus.phrases import passage_words, with_phrases, with_tagged_phrases
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import PASSAGES, PHRASES
 

@@ -12,9 +12,9 @@ from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError, unknown
-from rejoinder.evidence.server import search_server
-from rejoinder.evidence.server_index import check_server
 from rejoinder.progress import warn
+from rejoinder.retrieve.server import search_server
+from rejoinder.retrieve.server_index import check_server
 from rejoinder.sources.paths import expand
 from rejoinder.sources.released import file_split, released_files
 from rejoinder.spark_jobs import (
@@ -34,7 +34,7 @@ from rejoinder.spark_jobs.jars import jar_options
 from rejoinder.spark_jobs.job import Job, NamedFiles, Stage
 from rejoinder.spark_jobs.session import is_submitted, spark_session, task_progress
 from rejoinder.spark_jobs.tracking import log_stage
-from rejoinder.store.places import Place, content_id, remove_folder
+from rejoinder.store.paths import AnyPath, content_id, remove_folder
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.s3 import S3Path
 from rejoinder.store.schemas import SPLITS
@@ -84,11 +84,11 @@ class Pipeline:
         return bool(self._released)
 
     @cached_property
-    def _debates(self) -> tuple[Place, ...]:
+    def _debates(self) -> tuple[AnyPath, ...]:
         return expand("--debates", self.inputs.patterns("debates"))
 
     @cached_property
-    def _released(self) -> tuple[Place, ...]:
+    def _released(self) -> tuple[AnyPath, ...]:
         return released_files(self._debates)
 
     def _needed(self, stages: Mapping[str, Stage]) -> list[Stage]:
@@ -111,7 +111,7 @@ class Pipeline:
     def _tracker(self) -> Tracker:
         return Tracker(self.root.path, self.settings.services.mlflow_url)
 
-    def check(self) -> Mapping[str, tuple[Sequence[Place], NamedFiles]]:
+    def check(self) -> Mapping[str, tuple[Sequence[AnyPath], NamedFiles]]:
         """Try every path and service. Returns each stage's input files and named files."""
         files = {s.name: (self._inputs(s.reads), s.named_files(self.settings)) for s in self.stages}
         for _, named in files.values():
@@ -147,7 +147,7 @@ class Pipeline:
         return results[self.last]
 
     def _recipe(
-        self, stage: Stage, upstream: Sequence[Result], inputs: Sequence[Place], named: NamedFiles
+        self, stage: Stage, upstream: Sequence[Result], inputs: Sequence[AnyPath], named: NamedFiles
     ) -> Recipe:
         settings = flatten(self.settings, stage.name, *(["inputs"] if inputs else []))
         settings |= stage.other_settings(self.settings)
@@ -158,7 +158,7 @@ class Pipeline:
         digests = [*map(_digests, groups), _digests(named)]
         return Recipe(stage.name, stage.version, settings, upstream, digests)
 
-    def _inputs(self, kind: str | None) -> tuple[Place, ...]:
+    def _inputs(self, kind: str | None) -> tuple[AnyPath, ...]:
         if kind == "debates":
             return self._released or self._debates
         files = expand(f"--{kind}", self.inputs.patterns(kind)) if kind else ()
@@ -167,7 +167,11 @@ class Pipeline:
         return files
 
     def _work(
-        self, stage: Stage, files: Sequence[Place], upstream: Mapping[str, Result], folder: Place
+        self,
+        stage: Stage,
+        files: Sequence[AnyPath],
+        upstream: Mapping[str, Result],
+        folder: AnyPath,
     ) -> Outcome:
         with _spark_faults("start"):
             spark = spark_session(self.settings.spark, self.jars)

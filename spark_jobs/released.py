@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from rejoinder.config.files import locate
 from rejoinder.config.settings import Settings
+from rejoinder.corpus.released import post_examples
 from rejoinder.errors import UserError
-from rejoinder.evidence.released import post_examples
 from rejoinder.sources.released import file_split, read_released
 from rejoinder.spark_jobs import examples
 from rejoinder.spark_jobs.job import Job

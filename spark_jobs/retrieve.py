@@ -11,13 +11,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from rejoinder.config.settings import RetrieveSettings
-from rejoinder.evidence.index import PassageIndex
-from rejoinder.evidence.queries import best_hits, queries
-from rejoinder.evidence.server_index import ServerIndex, server_index
-from rejoinder.evidence.turns import turn_settings
+from rejoinder.corpus.turns import turn_settings
+from rejoinder.retrieve.embedded import PassageIndex
+from rejoinder.retrieve.queries import best_hits, queries
+from rejoinder.retrieve.server_index import ServerIndex, server_index
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.ids import text_id
-from rejoinder.store.places import Place, copy_folder
+from rejoinder.store.paths import AnyPath, copy_folder
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import HITS, Row
 from rejoinder.store.tables import chunked
@@ -91,7 +91,7 @@ def _answers(
 
 
 @lru_cache(maxsize=1)
-def _embedded(folder: Place, built: str) -> PassageIndex:
+def _embedded(folder: AnyPath, built: str) -> PassageIndex:
     """Opened once by each worker process, and downloaded once by each executor."""
     if isinstance(folder, Path):
         return PassageIndex(folder)

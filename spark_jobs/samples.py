@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from rejoinder.corpus.samples import FILTERS, TOXIC_WORD, thread_samples
 from rejoinder.errors import UserError
 from rejoinder.sources.lexicons import load_toxic_list, toxic_list_path
-from rejoinder.sources.samples import FILTERS, TOXIC_WORD, thread_samples
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import SAMPLES
 from rejoinder.store.tally import Tally, listing

@@ -11,11 +11,11 @@ from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from rejoinder.config.settings import SparkSettings
-from rejoinder.evidence.server import API_KEY, PASSWORD, USER
 from rejoinder.progress import bar
+from rejoinder.retrieve.server import API_KEY, PASSWORD, USER
 from rejoinder.spark_jobs.java import java_home
 from rejoinder.store import s3
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 
 ARROW_BATCH_ROWS = 256  # a row may be a whole thread
 
@@ -70,7 +70,7 @@ def partitions(spark: SparkSession, settings: SparkSettings) -> int:
     return settings.partitions or 4 * spark.sparkContext.defaultParallelism
 
 
-def spark_path(path: Place) -> str:
+def spark_path(path: AnyPath) -> str:
     """With a scheme, or a cluster would look for a local path in its HDFS."""
     return f"file:{path}" if isinstance(path, Path) else f"s3a://{path.key}"
 

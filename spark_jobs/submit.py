@@ -21,7 +21,7 @@ from rejoinder.errors import UserError
 from rejoinder.spark_jobs.pipeline import Pipeline
 from rejoinder.spark_jobs.session import s3a_options, spark_path
 from rejoinder.store.ids import text_id
-from rejoinder.store.places import cache_folder, files_under, place, replacing
+from rejoinder.store.paths import cache_folder, files_under, parse_path, replacing
 from rejoinder.store.s3 import S3Path, endpoint
 
 MASTER_SECONDS = 3
@@ -134,7 +134,7 @@ class Submission:
             stage.reads for stage in self.pipeline.stages if stage.reads and not inputs.is_demo
         ]
         places = [("--root", self.pipeline.root.path)] + [
-            (f"--{kind}", place(f"--{kind}", pattern))
+            (f"--{kind}", parse_path(f"--{kind}", pattern))
             for kind in kinds
             for pattern in inputs.patterns(kind)
         ]

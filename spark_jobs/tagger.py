@@ -8,7 +8,7 @@ from rejoinder.errors import UserError
 from rejoinder.sources.conllu import read_conllu
 from rejoinder.sources.paths import expand
 from rejoinder.spark_jobs.job import Job, Stage
-from rejoinder.store.places import Place, copy_folder, files_under, is_hidden, place
+from rejoinder.store.paths import AnyPath, copy_folder, files_under, is_hidden, parse_path
 
 
 def run(job: Job) -> int:
@@ -28,10 +28,12 @@ def run(job: Job) -> int:
 
 
 def is_pretrained_name(model: str) -> bool:
-    return re.fullmatch(r"\w+", model) is not None and not place("tagger.model", model).exists()
+    return (
+        re.fullmatch(r"\w+", model) is not None and not parse_path("tagger.model", model).exists()
+    )
 
 
-def check_root(root: Place) -> None:
+def check_root(root: AnyPath) -> None:
     if refused := re.search(r"[\s\"#%*<>?[\\\]^`{|}]", str(root)):
         raise UserError(
             f"Spark NLP cannot load a model from a path with '{refused[0]}' in it. "
@@ -39,12 +41,12 @@ def check_root(root: Place) -> None:
         )
 
 
-def _saved_model(model: str) -> Place | None:
-    folder = place("tagger.model", model)
+def _saved_model(model: str) -> AnyPath | None:
+    folder = parse_path("tagger.model", model)
     return folder if (folder / "metadata").exists() else None
 
 
-def _sources(settings: Settings) -> list[Place]:
+def _sources(settings: Settings) -> list[AnyPath]:
     model = settings.tagger.model
     if find_spec("sparknlp") is None:
         raise UserError("tagger.engine=spark-nlp needs the extra: pip install '.[cluster]'")

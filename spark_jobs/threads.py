@@ -4,9 +4,9 @@ from functools import partial
 
 from pyspark.sql import functions as F
 
+from rejoinder.corpus.threads import build_thread
 from rejoinder.errors import UserError
 from rejoinder.sources.debates import DEBATE_RECORDS, read_debates
-from rejoinder.sources.threads import build_thread
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import THREADS
 from rejoinder.store.tally import listing

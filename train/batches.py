@@ -18,8 +18,8 @@ import torch
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
-from rejoinder.model.batch import POOL_BATCHES, Batch, bucketed, collate
-from rejoinder.model.encoding import Encoding
+from rejoinder.models.batch import POOL_BATCHES, Batch, bucketed, collate
+from rejoinder.models.encoding import Encoding
 from rejoinder.store.tables import Piece, chunked, read_piece
 
 Pool = tuple[int, int, int]  # an epoch, a pool's number in it, and how many steps to skip

@@ -1,4 +1,4 @@
-"""All that a killed run needs to go on as if it had not been, under any engine and team size."""
+"""All that a killed run needs to go on as if it had not been, under any engine and world size."""
 
 from dataclasses import asdict, dataclass, field
 from pickle import UnpicklingError
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from rejoinder.errors import UserError
 from rejoinder.store.documents import FORMAT_VERSION, without_version
-from rejoinder.store.places import Place, replacing
+from rejoinder.store.paths import AnyPath, replacing
 from rejoinder.train.engines import Engine
 from rejoinder.train.precision import LossScale
 
@@ -28,25 +28,25 @@ class Progress:
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
-def save_checkpoint(path: Place, engine: Engine, progress: Progress) -> None:
+def save_checkpoint(path: AnyPath, engine: Engine, progress: Progress) -> None:
     """Every member takes part, and none goes on until the leader has written it."""
-    team = engine.team
-    generator = torch.cuda if team.device.type == "cuda" else torch.random
+    world = engine.world
+    generator = torch.cuda if world.device.type == "cuda" else torch.random
     state = {
         "format_version": FORMAT_VERSION,
         "weights": engine.network.state_dict(),
         "optimiser": engine.optimiser_state(),
         "loss_scale": asdict(engine.scale) if engine.scale else None,
-        "random": {team.device.type: team.gather(generator.get_rng_state())},
+        "random": {world.device.type: world.gather(generator.get_rng_state())},
         "progress": vars(progress),
     }
-    if team.leads:
+    if world.is_main:
         with replacing(path) as draft, draft.open("wb") as file:
             torch.save(state, file)
-    team.gather(None)
+    world.gather(None)
 
 
-def read_checkpoint(path: Place) -> dict[str, Any]:
+def read_checkpoint(path: AnyPath) -> dict[str, Any]:
     try:
         with path.open("rb", _READ_BYTES) as file:
             return without_version(torch.load(file, map_location="cpu", weights_only=True), path)
@@ -56,11 +56,13 @@ def read_checkpoint(path: Place) -> dict[str, Any]:
 
 def restore(state: dict[str, Any], engine: Engine) -> Progress:
     """All but the weights, which must be in place before DeepSpeed takes its copy of them."""
-    team = engine.team
+    world = engine.world
     engine.restore_optimiser(state["optimiser"])
     if engine.scale and state["loss_scale"]:
         engine.scale = LossScale(**state["loss_scale"])
-    drawn = state["random"].get(team.device.type, [])
-    if team.rank < len(drawn):
-        (torch.cuda if team.device.type == "cuda" else torch.random).set_rng_state(drawn[team.rank])
+    drawn = state["random"].get(world.device.type, [])
+    if world.rank < len(drawn):
+        (torch.cuda if world.device.type == "cuda" else torch.random).set_rng_state(
+            drawn[world.rank]
+        )
     return Progress(**state["progress"])

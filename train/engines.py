@@ -10,9 +10,9 @@ from torch.nn.parallel import DistributedDataParallel
 
 from rejoinder.config.settings import Settings, TrainSettings
 from rejoinder.devices.precision import DTYPES, pick_precision
-from rejoinder.devices.team import Team
-from rejoinder.model.batch import Batch
-from rejoinder.model.network import Network
+from rejoinder.devices.world import World
+from rejoinder.models.batch import Batch
+from rejoinder.models.network import Network
 from rejoinder.train.batches import Part
 from rejoinder.train.precision import LossScale
 
@@ -44,10 +44,10 @@ class Objective(nn.Module):
 class Engine:
     """Weights and gradients stay in fp32 at any precision."""
 
-    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
+    def __init__(self, network: Network, settings: Settings, world: World) -> None:
         train = settings.train
-        self.network, self.team, self.clip_norm = network, team, train.clip_norm
-        self.precision = pick_precision(train.precision, team.device)
+        self.network, self.world, self.clip_norm = network, world, train.clip_norm
+        self.precision = pick_precision(train.precision, world.device)
         self.scale = LossScale() if self.precision == "fp16" else None
         self.trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
         self.objective: nn.Module = Objective(network, train, DTYPES[self.precision])
@@ -57,12 +57,12 @@ class Engine:
     def step(self, parts: Sequence[Part]) -> Tensor:
         """Returns this member's SUMS, on the device: reading them is left until they are needed."""
         self.objective.train()
-        sums = torch.zeros(len(self.summed), dtype=torch.float64, device=self.team.device)
+        sums = torch.zeros(len(self.summed), dtype=torch.float64, device=self.world.device)
         for number, part in enumerate(parts, 1):
             with self._accumulating() if number < len(parts) else nullcontext():
-                mean, amounts = self.objective(part.batch.to(self.team.device))
+                mean, amounts = self.objective(part.batch.to(self.world.device))
                 # The members' gradients are averaged, where their shares should be added.
-                self._backward(mean * (part.share * self.team.size), number == len(parts))
+                self._backward(mean * (part.share * self.world.size), number == len(parts))
             if part.share:
                 sums += amounts
         self._update()
@@ -120,8 +120,8 @@ class Engine:
 
 
 class DdpEngine(Engine):
-    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
-        super().__init__(network, settings, team)
+    def __init__(self, network: Network, settings: Settings, world: World) -> None:
+        super().__init__(network, settings, world)
         self.objective = self._ddp = DistributedDataParallel(
             self.objective, gradient_as_bucket_view=True
         )

@@ -12,12 +12,12 @@ from threading import Event
 import torch
 
 from rejoinder.config.settings import Settings
-from rejoinder.devices.team import Team
+from rejoinder.devices.world import World
 from rejoinder.errors import StoppedError, UserError
 from rejoinder.evaluate.likelihood import perplexity
-from rejoinder.model.network import Network
+from rejoinder.models.network import Network
 from rejoinder.progress import bar, say
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.train.average import averaged, update_average
 from rejoinder.train.batches import Loader
 from rejoinder.train.checkpoint import Progress, Record, read_checkpoint, restore, save_checkpoint
@@ -33,9 +33,9 @@ class Training:
     name: str
     network: Network
     settings: Settings
-    team: Team
+    world: World
     loader: Loader
-    folder: Place
+    folder: AnyPath
     validate: Callable[[Event], Record | None]  # None if that event cut it short
     publish: Callable[[list[Record]], None]  # given every record so far
 
@@ -45,50 +45,50 @@ class Training:
         return min(every_epoch, self.settings.train.max_steps or every_epoch)
 
 
-def new_engine(network: Network, settings: Settings, team: Team) -> Engine:
+def new_engine(network: Network, settings: Settings, world: World) -> Engine:
     if settings.engine.name == "deepspeed":
-        return DeepSpeedEngine(network, settings, team)
-    several = settings.engine.name == "ddp" or team.size > 1
-    return (DdpEngine if several else Engine)(network, settings, team)
+        return DeepSpeedEngine(network, settings, world)
+    several = settings.engine.name == "ddp" or world.size > 1
+    return (DdpEngine if several else Engine)(network, settings, world)
 
 
-def loader_workers(settings: Settings, team: Team) -> int:
+def loader_workers(settings: Settings, world: World) -> int:
     if settings.engine.loader_workers >= 0:
         return settings.engine.loader_workers
-    return GPU_WORKERS if team.device.type == "cuda" else 0
+    return GPU_WORKERS if world.device.type == "cuda" else 0
 
 
 def fit(training: Training) -> Progress:
     """Train, from any checkpoint. The leader's network ends with the best weights."""
     with _stop_requests() as stop:
         progress = _Loop(training, stop).run()
-    if training.team.leads:
+    if training.world.is_main:
         training.network.load_state_dict(progress.best_weights)
     return progress
 
 
 class _Loop:
     def __init__(self, training: Training, stop: Event) -> None:
-        self.training, self.team, self.stop = training, training.team, stop
+        self.training, self.world, self.stop = training, training.world, stop
         self.path = training.folder / "checkpoint.pt"
-        torch.manual_seed(training.settings.train.seed + self.team.rank)  # for dropout
-        saved = read_checkpoint(self.path) if self.team.gather(self.path.exists())[0] else None
+        torch.manual_seed(training.settings.train.seed + self.world.rank)  # for dropout
+        saved = read_checkpoint(self.path) if self.world.gather(self.path.exists())[0] else None
         if saved:
             training.network.load_state_dict(saved["weights"])
-        self.engine = new_engine(training.network, training.settings, self.team)
+        self.engine = new_engine(training.network, training.settings, self.world)
         self.progress = restore(saved, self.engine) if saved else Progress()
         self.sums = torch.zeros(
-            len(self.engine.summed), dtype=torch.float64, device=self.team.device
+            len(self.engine.summed), dtype=torch.float64, device=self.world.device
         )
         self.saved_step = self.progress.step
         self.saved_at = self.counted_at = time.monotonic()
 
     def run(self) -> Progress:
         training, progress = self.training, self.progress
-        where = f"{self.team.size} x {self.team.device.type}, {self.engine.precision}"
+        where = f"{self.world.size} x {self.world.device.type}, {self.engine.precision}"
         start = f"going on from step {progress.step:,} of" if progress.step else "training for"
         say(f"{training.name}: {start} {training.steps:,} steps ({where}).")
-        workers = loader_workers(training.settings, self.team)
+        workers = loader_workers(training.settings, self.world)
         span = training.settings.train.average_steps
         steps = training.loader.steps(progress.step, training.steps, workers)
         with bar(f"{training.name}, training", training.steps) as shown, closing(steps):
@@ -110,7 +110,7 @@ class _Loop:
         if validating or (fresh and step % settings.run.log_every == 0):
             self._record(validating)
         late = time.monotonic() - self.saved_at > 60 * settings.engine.checkpoint_minutes
-        stopping, late = self.team.any(self.stop.is_set(), late)
+        stopping, late = self.world.any(self.stop.is_set(), late)
         if validating or stopping or late:
             self._checkpoint()
         if stopping:
@@ -139,7 +139,7 @@ class _Loop:
     def _add_up(self) -> None:
         """Move the members' sums into the progress. Only here is a loss read from a device."""
         sums = Counter(self.progress.sums)
-        for amounts in self.team.gather(self.sums.tolist()):
+        for amounts in self.world.gather(self.sums.tolist()):
             sums.update(dict(zip(self.engine.summed, amounts, strict=True)))
         if not math.isfinite(sums["loss"]):
             raise self._diverged(f"loss is {sums['loss']}")
@@ -166,7 +166,7 @@ class _Loop:
             f"  {self.training.name}, step {progress.step:,}: validation BLEU-2 "
             f"{record['validation_bleu2']:.2f}, perplexity {record['validation_perplexity']:.1f}"
         )
-        if self.team.leads and record["validation_bleu2"] >= progress.best.get(
+        if self.world.is_main and record["validation_bleu2"] >= progress.best.get(
             "validation_bleu2", 0
         ):
             weights = self.training.network.state_dict()
@@ -176,7 +176,7 @@ class _Loop:
     def _checkpoint(self) -> None:
         self._add_up()
         self._check_weights()
-        if self.team.leads:
+        if self.world.is_main:
             write_metrics(self.training.folder, self.progress.records)
         save_checkpoint(self.path, self.engine, self.progress)
         self.saved_step = self.progress.step

@@ -4,18 +4,18 @@ import json
 from collections.abc import Sequence
 
 from rejoinder.store.documents import FORMAT_VERSION, without_version
-from rejoinder.store.places import Place, replacing
+from rejoinder.store.paths import AnyPath, replacing
 from rejoinder.train.checkpoint import Record
 
 NAME = "metrics.jsonl"
 
 
-def write_metrics(folder: Place, records: Sequence[Record]) -> None:
+def write_metrics(folder: AnyPath, records: Sequence[Record]) -> None:
     lines = (json.dumps({"format_version": FORMAT_VERSION, **record}) + "\n" for record in records)
     with replacing(folder / NAME) as draft:
         draft.write_text("".join(lines), encoding="utf-8")
 
 
-def read_metrics(folder: Place) -> list[Record]:
+def read_metrics(folder: AnyPath) -> list[Record]:
     path = folder / NAME
     return [without_version(json.loads(line), path) for line in path.read_bytes().splitlines()]

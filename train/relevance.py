@@ -11,10 +11,10 @@ from rejoinder.config.load import flatten
 from rejoinder.config.settings import Negatives, Settings
 from rejoinder.errors import UserError
 from rejoinder.evaluate.relevance import ranking_scores
-from rejoinder.model.relevance import Questions, Relevance, questions, save_relevance
-from rejoinder.model.vocabulary import read_vocabulary_table
+from rejoinder.models.relevance import Questions, Relevance, questions, save_relevance
+from rejoinder.models.vocabulary import read_vocabulary_table
 from rejoinder.progress import bar, say
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import SPLITS
 from rejoinder.store.tally import Tally
@@ -31,7 +31,7 @@ def train_relevance(
     if own.pool < own.per_pair:
         raise UserError(f"relevance.pool must be at least relevance.per_pair ({own.per_pair}).")
 
-    def work(folder: Place) -> Outcome:
+    def work(folder: AnyPath) -> Outcome:
         say(f"{stage}: drawing negatives.")
         examples, tally = root.source(vocabulary, "examples"), Tally()
         train, validation, test = (read_pairs(examples, split, own, tally) for split in SPLITS)

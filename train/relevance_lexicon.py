@@ -7,8 +7,8 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from rejoinder.model.relevance import Lexicon
-from rejoinder.model.vocabulary import VocabularyTable
+from rejoinder.models.relevance import Lexicon
+from rejoinder.models.vocabulary import VocabularyTable
 from rejoinder.text.content import content_stems
 from rejoinder.train.relevance_pairs import Pairs
 

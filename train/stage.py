@@ -10,16 +10,16 @@ import torch
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
 from rejoinder.config.systems import System
-from rejoinder.devices.team import Team
+from rejoinder.devices.world import World
 from rejoinder.errors import UserError
-from rejoinder.model.encoding import Encoding
-from rejoinder.model.folder import Model, load_model, save_model
-from rejoinder.model.network import network_class, new_network
-from rejoinder.model.pretraining import initialise, take_plan
-from rejoinder.model.vocabulary import VocabularyTable, read_vocabulary_table
-from rejoinder.pretrained.loading import folder_digests
+from rejoinder.models.encoding import Encoding
+from rejoinder.models.folder import Model, load_model, save_model
+from rejoinder.models.network import network_class, new_network
+from rejoinder.models.pretrained.loading import folder_digests
+from rejoinder.models.pretraining import initialise, take_plan
+from rejoinder.models.vocabulary import VocabularyTable, read_vocabulary_table
 from rejoinder.progress import say
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.splits import split_folder, split_size
 from rejoinder.store.tables import pieces
@@ -38,7 +38,7 @@ def train_system(
     system: System,
     vocabulary: Result,
     settings: Settings,
-    team: Team,
+    world: World,
     pretrained: Result | None = None,
 ) -> Result:
     chosen, more = (
@@ -49,30 +49,30 @@ def train_system(
     recipe = Recipe(f"models/{system.name}", VERSION, chosen, [vocabulary], files)
     system = replace(system, options=system.options | more)
 
-    def work(folder: Place) -> Outcome:
+    def work(folder: AnyPath) -> Outcome:
         examples = root.source(vocabulary, "examples")
         table = read_vocabulary_table(vocabulary.data)
         model = _first_model(system, table, settings, pretrained)
-        network, encoding = model.network.to(team.device), model.encoding
-        loader = team_loader(split_folder(examples, "train"), encoding, settings, team)
+        network, encoding = model.network.to(world.device), model.encoding
+        loader = rank_loader(split_folder(examples, "train"), encoding, settings, world)
         held_out = split_folder(examples, "validation")
-        check = partial(validate, model, held_out, table.unigram, settings, team)
+        check = partial(validate, model, held_out, table.unigram, settings, world)
         tracker = Tracker(root.path, settings.services.mlflow_url)
         used = recipe.all_settings | flatten(settings, "search")
         run = partial(TrackedRun, tracker, system, recipe.fingerprint, examples.fingerprint, used)
-        with live_curves(tracker, run) if team.leads else nullcontext(lambda _: None) as publish:
+        with live_curves(tracker, run) if world.is_main else nullcontext(lambda _: None) as publish:
             training = Training(
-                system.name, network, settings, team, loader, folder, check, publish
+                system.name, network, settings, world, loader, folder, check, publish
             )
             progress = fit(training)
             publish(progress.records)
-            if team.leads:
+            if world.is_main:
                 save_model(folder / "data", model, system)
         parameters = sum(parameter.numel() for parameter in network.parameters())
         details = {"steps": progress.step, "parameters": parameters, "best": progress.best}
         return Outcome(split_size(examples, "train"), Tally(), details)
 
-    return team.build(root, recipe, work)
+    return world.build(root, recipe, work)
 
 
 def _chosen(system: System, settings: Settings, pretrained: Result | None) -> dict[str, Any]:
@@ -106,12 +106,12 @@ def _first_model(
     return model
 
 
-def team_loader(folder: Place, encoding: Encoding, settings: Settings, team: Team) -> Loader:
+def rank_loader(folder: AnyPath, encoding: Encoding, settings: Settings, world: World) -> Loader:
     size, accumulate = settings.train.batch_size, settings.engine.accumulate
-    if team.size * accumulate > size:
+    if world.size * accumulate > size:
         raise UserError(
             f"train.batch_size is that of a whole step, and {size} cannot be divided among "
-            f"{team.size} devices x {accumulate} passes (engine.accumulate)."
+            f"{world.size} devices x {accumulate} passes (engine.accumulate)."
         )
     seed = settings.train.seed
-    return Loader(pieces(folder), encoding, size, seed, team.rank, team.size, accumulate)
+    return Loader(pieces(folder), encoding, size, seed, world.rank, world.size, accumulate)

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any
 
-from rejoinder.compare.scorecard import Scorecard, has_scorecard, run_name
 from rejoinder.config.systems import System
 from rejoinder.errors import StoppedError
+from rejoinder.evaluate.compare.scorecard import Scorecard, has_scorecard, run_name
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result, Root
 from rejoinder.store.tracker import SYSTEMS_EXPERIMENT, Tracker
@@ -80,7 +80,9 @@ class TrackedRun:
 
     def log_scorecard(self, card: Scorecard) -> None:
         """With the tables and plots that are made from it, unless the run has them already."""
-        from rejoinder.compare.artifacts import write_artifacts  # training needs no matplotlib
+        from rejoinder.evaluate.compare.artifacts import (
+            write_artifacts,  # training needs no matplotlib
+        )
 
         content, tags = fingerprint(vars(card)), self._client.get_run(self._id).data.tags
         files = self._tracker.files(self._id)

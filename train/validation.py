@@ -8,12 +8,12 @@ import numpy as np
 from torch import Tensor
 
 from rejoinder.config.settings import Settings
-from rejoinder.devices.team import Team
-from rejoinder.evaluate.bleu import bleu, bleu_statistics
+from rejoinder.devices.world import World
 from rejoinder.evaluate.likelihood import likelihood_counts, likelihood_scores
 from rejoinder.evaluate.replies import network_replies, target_tokens
-from rejoinder.model.folder import Model
-from rejoinder.store.places import Place
+from rejoinder.evaluate.scores.bleu import bleu, bleu_statistics
+from rejoinder.models.folder import Model
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import Row
 from rejoinder.store.tables import read_rows
 from rejoinder.text.tokens import tokenized
@@ -21,14 +21,14 @@ from rejoinder.train.checkpoint import Record
 
 
 def validate(
-    model: Model, folder: Place, unigram: Tensor, settings: Settings, team: Team, stop: Event
+    model: Model, folder: AnyPath, unigram: Tensor, settings: Settings, world: World, stop: Event
 ) -> Record | None:
     """On the split's first rows, which are a random sample, each against its own target."""
     search, size = settings.validation, settings.run.decode_batch
 
     def rows() -> Iterator[Row]:
         every = read_rows(folder, ["sample_id", *model.encoding.columns])
-        ours = islice(every, team.rank, settings.train.validation_examples or None, team.size)
+        ours = islice(every, world.rank, settings.train.validation_examples or None, world.size)
         return takewhile(lambda _: not stop.is_set(), ours)
 
     targets = [[target_tokens(row)] for row in rows()]
@@ -37,10 +37,10 @@ def validate(
         tokenized(reply["text"]) for reply in takewhile(lambda _: not stop.is_set(), replies)
     ]
     counts = likelihood_counts(rows(), model, unigram, search, size)
-    if team.any(stop.is_set())[0]:
+    if world.any(stop.is_set())[0]:
         return None
-    scores = likelihood_scores(team.gather(counts))
-    statistics = np.sum(team.gather(bleu_statistics(outputs, targets).sum(0)), axis=0)
+    scores = likelihood_scores(world.gather(counts))
+    statistics = np.sum(world.gather(bleu_statistics(outputs, targets).sum(0)), axis=0)
     scores["bleu2"] = bleu(statistics)
-    scores["length"] = int(statistics[0]) / sum(team.gather(len(outputs)))
+    scores["length"] = int(statistics[0]) / sum(world.gather(len(outputs)))
     return {f"validation_{name}": value for name, value in scores.items()}

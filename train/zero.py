@@ -12,19 +12,19 @@ from torch import Tensor, nn
 
 from rejoinder.config.files import CONF, read_toml
 from rejoinder.config.settings import Settings
-from rejoinder.devices.team import Team
+from rejoinder.devices.world import World
 from rejoinder.errors import UserError
-from rejoinder.model.batch import Batch
-from rejoinder.model.network import Network
+from rejoinder.models.batch import Batch
+from rejoinder.models.network import Network
 from rejoinder.train.engines import Engine, OptimiserState
 
 
 class DeepSpeedEngine(Engine):
     """DeepSpeed sees an fp32 model. Lower precision is the objective's own, as in other engines."""
 
-    def __init__(self, network: Network, settings: Settings, team: Team) -> None:
-        super().__init__(network, settings, team)
-        self._deepspeed = _deepspeed(team)
+    def __init__(self, network: Network, settings: Settings, world: World) -> None:
+        super().__init__(network, settings, world)
+        self._deepspeed = _deepspeed(world)
         # From stage 1, each member holds a part of the optimiser, which unscales and clips too.
         self._split = settings.engine.zero_stage > 0
         config = read_toml(CONF / "deepspeed.toml")
@@ -113,8 +113,8 @@ class _Together(torch.autograd.Function):
         return None, *torch.autograd.grad(ctx.loss, ctx.parameters, upstream)
 
 
-def _deepspeed(team: Team) -> ModuleType:
-    os.environ["DS_ACCELERATOR"] = team.device.type
+def _deepspeed(world: World) -> ModuleType:
+    os.environ["DS_ACCELERATOR"] = world.device.type
     try:
         with redirect_stdout(sys.stderr):  # its log keeps the stream that it finds on import
             import deepspeed

@@ -11,7 +11,7 @@ from rejoinder.config.load import flatten, load_services, load_settings
 from rejoinder.config.settings import ServiceSettings, Settings
 from rejoinder.errors import UserError
 from rejoinder.store.documents import read_document, write_document
-from rejoinder.store.places import place
+from rejoinder.store.paths import parse_path
 from rejoinder.store.root import Root
 from rejoinder.store.s3 import ENDPOINT_VARIABLE, S3Path
 
@@ -37,7 +37,7 @@ class Context:
 def open_root(location: str, services: ServiceSettings, check: bool = True) -> Root:
     if services.s3_endpoint:
         os.environ[ENDPOINT_VARIABLE] = services.s3_endpoint
-    path = place("--root", location)
+    path = parse_path("--root", location)
     if check and isinstance(path, S3Path):
         path.check()
     return Root(path)

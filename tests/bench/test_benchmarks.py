@@ -12,8 +12,8 @@ from torch.utils.flop_counter import FlopCounterMode
 from rejoinder.bench.baseline import UsualPlanner, usual_search
 from rejoinder.bench.workload import random_model, random_rows, useful_operations
 from rejoinder.config.load import load_settings
-from rejoinder.model.batch import collate
-from rejoinder.model.search import search
+from rejoinder.models.batch import collate
+from rejoinder.models.decoding.search import search
 from rejoinder.text.tokens import EOS
 from support.commands import rejoinder
 from support.planners import WORDS, random_examples, random_planner

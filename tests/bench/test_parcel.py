@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from parcel import pack, results, unpack
-from rejoinder.model.folder import load_model
+from rejoinder.models.folder import load_model
 from rejoinder.store.root import Root
 from rejoinder.store.schemas import SPLITS
 from rejoinder.store.tables import read_rows

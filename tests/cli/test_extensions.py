@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from rejoinder.model.encoding import Encoding
+from rejoinder.models.encoding import Encoding
 from rejoinder.reply import Replier
 from rejoinder.store.root import Root
 from rejoinder.text.tokens import holds, tokenized
@@ -67,7 +67,7 @@ def test_the_realiser_is_outdated_by_a_new_planner(root, tmp_path):
 
 
 def test_without_the_extra_a_style_goes_to_another_planner(root, monkeypatch):
-    monkeypatch.setattr("rejoinder.pretrained.find_spec", lambda _: None)
+    monkeypatch.setattr("rejoinder.models.pretrained.find_spec", lambda _: None)
     assert Replier(root).reply(OPINION, styles={1: "claim"}).system == "multi-speaker"
 
 

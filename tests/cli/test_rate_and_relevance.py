@@ -6,7 +6,7 @@ import subprocess
 
 import requests
 
-from rejoinder.study.design import ASPECTS, load_study
+from rejoinder.evaluate.study.design import ASPECTS, load_study
 from support.commands import REJOINDER, rejoinder, show
 from support.studies import read_sheet, save_sheet
 

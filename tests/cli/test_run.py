@@ -7,7 +7,7 @@ import sys
 import pytest
 from mlflow import MlflowClient
 
-from rejoinder.compare.report import write_report
+from rejoinder.evaluate.compare.report import write_report
 from rejoinder.store.tracker import Tracker
 from support.commands import rejoinder, show, stages
 from support.debates import write_lines

@@ -7,13 +7,13 @@ import pytest
 
 import search_agreement
 from rejoinder.config.load import load_settings
+from rejoinder.corpus.passages import article_passages
 from rejoinder.errors import UserError
-from rejoinder.evidence.index import PassageIndex
-from rejoinder.evidence.passages import article_passages
-from rejoinder.evidence.postings import build_index
-from rejoinder.evidence.queries import index_terms, queries
-from rejoinder.evidence.server import search_server
-from rejoinder.evidence.server_index import ServerIndex
+from rejoinder.retrieve.embedded import PassageIndex
+from rejoinder.retrieve.postings import build_index
+from rejoinder.retrieve.queries import index_terms, queries
+from rejoinder.retrieve.server import search_server
+from rejoinder.retrieve.server_index import ServerIndex
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.lines import read_lines
 from rejoinder.store.documents import read_document
@@ -68,7 +68,7 @@ def test_items_that_meet_a_429_are_sent_again_until_the_time_is_up(index, monkey
     with pytest.raises(ConnectionError, match="TOO_MANY_REQUESTS"):
         replace(index, server=replace(index.server, patience=0.5)).add(draft, DOCUMENTS)
     lift = lambda _: index.server.call("PUT", f"{draft}/_settings", {block: None})  # noqa: E731
-    monkeypatch.setattr("rejoinder.evidence.server.time.sleep", lift)
+    monkeypatch.setattr("rejoinder.retrieve.server.time.sleep", lift)
     index.add(draft, DOCUMENTS)
     index.publish(draft, 2)
     assert index.count() == 2

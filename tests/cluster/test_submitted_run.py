@@ -14,8 +14,8 @@ import pytest
 
 from rejoinder.config.inputs import DEMO
 from rejoinder.config.load import load_settings
-from rejoinder.evidence.server import search_server
-from rejoinder.store.places import copy_file, copy_folder, files_under
+from rejoinder.retrieve.server import search_server
+from rejoinder.store.paths import copy_file, copy_folder, files_under
 from rejoinder.store.root import Root
 from rejoinder.store.s3 import S3Path
 from rejoinder.store.schemas import STAGES, TABLES

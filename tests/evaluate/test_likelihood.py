@@ -3,8 +3,8 @@ import torch
 
 from rejoinder.config.load import load_settings
 from rejoinder.evaluate.likelihood import selection_counts, selection_scores
-from rejoinder.model.batch import collate
-from rejoinder.model.encoding import Example, Sentence
+from rejoinder.models.batch import collate
+from rejoinder.models.encoding import Example, Sentence
 from rejoinder.text.tokens import END, EOS, START
 
 

@@ -10,10 +10,10 @@ from nltk.translate.meteor_score import meteor_score
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics.bleu import BLEU
 
-from rejoinder.evaluate.bleu import bleu, bleu_statistics
-from rejoinder.evaluate.diversity import describe
-from rejoinder.evaluate.meteor import meteor
-from rejoinder.evaluate.rouge import rouge_l
+from rejoinder.evaluate.scores.bleu import bleu, bleu_statistics
+from rejoinder.evaluate.scores.diversity import describe
+from rejoinder.evaluate.scores.meteor import meteor
+from rejoinder.evaluate.scores.rouge import rouge_l
 from support.commands import rejoinder
 from support.debates import write_lines
 

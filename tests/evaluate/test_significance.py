@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rejoinder.evaluate.bleu import bleu, bleu_statistics
+from rejoinder.evaluate.scores.bleu import bleu, bleu_statistics
 from rejoinder.evaluate.significance import by_thread, intervals, mean_statistics, p_values
 
 

@@ -12,9 +12,9 @@ import torch
 from torch.testing import assert_close
 
 from rejoinder.config.load import load_settings
-from rejoinder.devices.team import Team, joined
-from rejoinder.model.batch import collate
-from rejoinder.model.search import search
+from rejoinder.devices.world import World, joined
+from rejoinder.models.batch import collate
+from rejoinder.models.decoding.search import search
 from rejoinder.train.batches import Part
 from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
 from rejoinder.train.engines import SUMS
@@ -35,8 +35,8 @@ def smoke(*assignments):
     return load_settings("smoke", assignments=assignments)
 
 
-def engine_on(team, settings):
-    return new_engine(random_planner(dtype=torch.float32).to(team.device), settings, team)
+def engine_on(world, settings):
+    return new_engine(random_planner(dtype=torch.float32).to(world.device), settings, world)
 
 
 def loss_curve(engine, steps=20):
@@ -63,22 +63,22 @@ def test_beam_search():
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16", "fp16"])
 def test_the_loss_tracks_the_cpu_s(precision):
-    found = loss_curve(engine_on(Team(GPU), smoke(f"train.precision={precision}")))
-    assert found == pytest.approx(loss_curve(engine_on(Team(CPU), smoke())), rel=0.03)
+    found = loss_curve(engine_on(World(GPU), smoke(f"train.precision={precision}")))
+    assert found == pytest.approx(loss_curve(engine_on(World(CPU), smoke())), rel=0.03)
 
 
 @pytest.mark.parametrize("name", ["ddp", "deepspeed"])
 def test_an_engine_takes_the_steps_of_a_single_process(name, tmp_path):
     if name == "deepspeed":
         pytest.importorskip("deepspeed")
-    with patch.dict(os.environ, LOCAL_RANK="0"), joined(GPU, 0, 1, f"file://{tmp_path}/m") as team:
-        found = loss_curve(engine_on(team, smoke(f"engine.name={name}")))
-    assert found == pytest.approx(loss_curve(engine_on(Team(GPU), smoke())), rel=1e-3)
+    with patch.dict(os.environ, LOCAL_RANK="0"), joined(GPU, 0, 1, f"file://{tmp_path}/m") as world:
+        found = loss_curve(engine_on(world, smoke(f"engine.name={name}")))
+    assert found == pytest.approx(loss_curve(engine_on(World(GPU), smoke())), rel=1e-3)
 
 
 @pytest.mark.parametrize("resumed_on", [GPU, CPU], ids=str)
 def test_a_checkpoint_goes_on(resumed_on, tmp_path):
-    first, second = engine_on(Team(GPU), smoke()), engine_on(Team(resumed_on), smoke())
+    first, second = engine_on(World(GPU), smoke()), engine_on(World(resumed_on), smoke())
     loss_curve(first, 5)
     save_checkpoint(tmp_path / "checkpoint.pt", first, Progress(step=5))
     saved = read_checkpoint(tmp_path / "checkpoint.pt")

@@ -40,7 +40,7 @@ def test_without_its_models_the_default_falls_back_and_says_so(own_root, tmp_pat
 
 
 def test_without_the_extra_it_is_not_offered(own_root, monkeypatch):
-    monkeypatch.setattr("rejoinder.pretrained.find_spec", lambda _: None)
+    monkeypatch.setattr("rejoinder.models.pretrained.find_spec", lambda _: None)
     replier = Replier(own_root)
     assert (replier.systems, replier.reply("Free trams!").system) == (("retrieval",), "retrieval")
     with pytest.raises(UserError, match=r"pip install '.\[pretrained\]'"):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rejoinder.model.encoding import Encoding
+from rejoinder.models.encoding import Encoding
 from rejoinder.reply import Replier, Turn, UserError
 from rejoinder.reply.debate import MAX_CHARACTERS, MAX_TURNS
 from rejoinder.reply.edits import checked_edits

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from rejoinder.config.files import locate
+from rejoinder.corpus.released import post_examples, retokenized
 from rejoinder.errors import UserError
-from rejoinder.evidence.released import post_examples, retokenized
 from rejoinder.sources.released import file_split, is_released, read_released, released_files
 from rejoinder.store.tally import Tally
 from rejoinder.text.styles import load_styles

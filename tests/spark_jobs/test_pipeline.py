@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rejoinder.config.inputs import DEMO
-from rejoinder.sources.samples import FILTERS
+from rejoinder.corpus.samples import FILTERS
 from rejoinder.store.root import Root
 from rejoinder.store.schemas import STAGES, TABLES
 from rejoinder.text.tokens import SPECIAL_TOKENS

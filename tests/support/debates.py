@@ -2,8 +2,8 @@
 
 import json
 
+from rejoinder.corpus.threads import build_thread
 from rejoinder.sources.debates import read_debates
-from rejoinder.sources.threads import build_thread
 from rejoinder.store.tally import Tally
 
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rejoinder.config.load import load_settings
+from rejoinder.corpus.samples import thread_samples
+from rejoinder.corpus.threads import build_thread
 from rejoinder.sources.debates import read_debates
 from rejoinder.sources.paths import expand
-from rejoinder.sources.samples import thread_samples
-from rejoinder.sources.threads import build_thread
 from rejoinder.store.tally import Tally
 from rejoinder.text.wordlist import WordList
 from support.debates import write_lines

@@ -5,8 +5,8 @@ from dataclasses import replace
 import torch
 
 from rejoinder.config.load import load_settings
-from rejoinder.model.encoding import keyphrase_sequence
-from rejoinder.model.network import network_class
+from rejoinder.models.encoding import keyphrase_sequence
+from rejoinder.models.network import network_class
 from rejoinder.text.tokens import END, EOS
 from support.planners import WORDS, random_examples
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import torch
 
 from rejoinder.config.load import load_settings
-from rejoinder.model.encoding import FIRST_PHRASE, Example, Sentence
-from rejoinder.model.planner import Planner
+from rejoinder.models.encoding import FIRST_PHRASE, Example, Sentence
+from rejoinder.models.planner.planner import Planner
 from rejoinder.text.tokens import END, EOS, SPECIAL_TOKENS, START, UNK
 
 WORDS = 30

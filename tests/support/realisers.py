@@ -7,9 +7,9 @@ import torch
 from rejoinder.config.inputs import DEMO
 from rejoinder.config.load import load_settings
 from rejoinder.config.systems import load_system
-from rejoinder.model.folder import Model
-from rejoinder.model.network import network_class
-from rejoinder.model.vocabulary import Vocabulary
+from rejoinder.models.folder import Model
+from rejoinder.models.network import network_class
+from rejoinder.models.vocabulary import Vocabulary
 from rejoinder.text.tokens import SPECIAL_TOKENS
 from support.planners import SIZES
 

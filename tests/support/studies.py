@@ -2,8 +2,8 @@
 
 import csv
 
-from rejoinder.study.design import ASPECTS, Study
-from rejoinder.study.sampling import blind_thread
+from rejoinder.evaluate.study.design import ASPECTS, Study
+from rejoinder.evaluate.study.sampling import blind_thread
 
 MARKUP = '<script>document.title = "run"</script> <b>bold</b>'
 FORMULA = "=1+1"

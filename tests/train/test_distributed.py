@@ -23,8 +23,8 @@ from torch.testing import assert_close
 from rejoinder.config.systems import load_system
 from rejoinder.context import continuing
 from rejoinder.devices.launch import in_new_processes
-from rejoinder.devices.team import Team, joined
-from rejoinder.model.weights import load_weights
+from rejoinder.devices.world import World, joined
+from rejoinder.models.weights import load_weights
 from rejoinder.store.root import Root
 from rejoinder.train.checkpoint import read_checkpoint
 from rejoinder.train.metrics import read_metrics
@@ -59,13 +59,13 @@ def zero(stage):
     return ["engine.name=deepspeed", f"engine.zero_stage={stage}"]
 
 
-def train_each(cases, team):
+def train_each(cases, world):
     """What `rejoinder train multi` has a member do, for each root and its settings."""
     results = {}
     for name, (root, assignments) in cases.items():
         context = continuing(str(root), None, None, assignments)
         vocabulary, system = context.root.current("vocabulary"), load_system("multi")
-        results[name] = train_system(context.root, system, vocabulary, context.settings, team)
+        results[name] = train_system(context.root, system, vocabulary, context.settings, world)
     return results
 
 
@@ -107,7 +107,7 @@ def in_two_processes(pytestconfig):
 
 @pytest.fixture(scope="module")
 def alone(fresh_root):
-    return train_each({"": (fresh_root(), EXACT)}, Team(torch.device("cpu")))[""]
+    return train_each({"": (fresh_root(), EXACT)}, World(torch.device("cpu")))[""]
 
 
 @pytest.fixture(scope="module")
@@ -225,11 +225,11 @@ def test_a_run_killed_under_zero_2_goes_on_under_another_engine(killed, trained,
     assert_went_on(trained[f"killed, {engine}"], killed, trained["undisturbed"], 1e-5)
 
 
-def lose_a_member(team):
-    team.gather(None)
-    if not team.leads:
+def lose_a_member(world):
+    world.gather(None)
+    if not world.is_main:
         signal.raise_signal(signal.SIGKILL)
-    team.gather(None)
+    world.gather(None)
 
 
 def test_a_killed_member_is_named_and_not_the_others_lost_connections(in_two_processes):

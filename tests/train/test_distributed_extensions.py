@@ -8,8 +8,8 @@ from torch.testing import assert_close
 
 from rejoinder.config.load import load_settings
 from rejoinder.devices.launch import in_new_processes
-from rejoinder.devices.team import Team
-from rejoinder.model.batch import collate
+from rejoinder.devices.world import World
+from rejoinder.models.batch import collate
 from rejoinder.train.batches import Part
 from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
 from rejoinder.train.loop import new_engine
@@ -24,26 +24,26 @@ ENGINES = {
 CASES = [(name, engine) for name in EXTENDED_PLANNERS for engine in ENGINES]
 
 
-def train(name, engine, realiser, path, team):
+def train(name, engine, realiser, path, world):
     """Two steps, with a checkpoint between them. Returns the loss on every row after that."""
     saved = None
     for _ in range(2):
         model, _ = extended_model(name, realiser)
         if saved:
             model.network.load_state_dict(saved["weights"])
-        running = new_engine(model.network, load_settings("smoke", None, ENGINES[engine]), team)
+        running = new_engine(model.network, load_settings("smoke", None, ENGINES[engine]), world)
         if saved:
             restore(saved, running)
         running.step(
-            [Part.of(collate(model.encoding(ROWS[team.rank :: team.size])), 1 / team.size)]
+            [Part.of(collate(model.encoding(ROWS[world.rank :: world.size])), 1 / world.size)]
         )
         save_checkpoint(path, running, Progress())
         saved = read_checkpoint(path)
     return model.network(collate(model.encoding(ROWS))).words.tolist()
 
 
-def train_each(realiser, path, team):
-    return {case: train(*case, realiser, path, team) for case in CASES}
+def train_each(realiser, path, world):
+    return {case: train(*case, realiser, path, world) for case in CASES}
 
 
 @pytest.fixture(scope="module")
@@ -56,5 +56,5 @@ def trained(pytestconfig, tmp_path_factory, tiny_t5):
 
 @pytest.mark.parametrize("case", CASES, ids=" ".join)
 def test_two_members_end_as_one(trained, case, tiny_t5, tmp_path):
-    alone = train(case[0], "ddp", tiny_t5, tmp_path / "checkpoint.pt", Team(torch.device("cpu")))
+    alone = train(case[0], "ddp", tiny_t5, tmp_path / "checkpoint.pt", World(torch.device("cpu")))
     assert_close(trained[case], alone, rtol=1e-3, atol=0)

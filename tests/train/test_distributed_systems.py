@@ -9,8 +9,8 @@ from torch.testing import assert_close
 from rejoinder.config.load import load_settings
 from rejoinder.config.systems import load_system
 from rejoinder.devices.launch import in_new_processes
-from rejoinder.devices.team import Team
-from rejoinder.model.batch import collate
+from rejoinder.devices.world import World
+from rejoinder.models.batch import collate
 from rejoinder.train.batches import Part
 from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
 from rejoinder.train.loop import new_engine
@@ -31,28 +31,28 @@ CASES = [(name, "ddp", "ddp") for name in SYSTEMS_2018] + [
 ]
 
 
-def engine_for(name, engine, team, saved=None):
+def engine_for(name, engine, world, saved=None):
     network = random_network(load_system(name), dtype=torch.float32, learning_rate=0.01)
     if saved:
         network.load_state_dict(saved["weights"])
-    return new_engine(network, load_settings("smoke", None, ENGINES[engine]), team)
+    return new_engine(network, load_settings("smoke", None, ENGINES[engine]), world)
 
 
 def take(engine, steps):
-    team = engine.team
+    world = engine.world
     for step in steps:
-        ours = phrased_examples(6, seed=step)[team.rank :: team.size]
-        engine.step([Part.of(collate(ours), 1 / team.size)])
+        ours = phrased_examples(6, seed=step)[world.rank :: world.size]
+        engine.step([Part.of(collate(ours), 1 / world.size)])
     return {name: weights.tolist() for name, weights in engine.network.state_dict().items()}
 
 
-def train_each(path, team):
+def train_each(path, world):
     results = {}
     for name, first, second in CASES:
-        take(engine := engine_for(name, first, team), range(STEPS // 2))
+        take(engine := engine_for(name, first, world), range(STEPS // 2))
         save_checkpoint(path, engine, Progress())
         saved = read_checkpoint(path)
-        restore(saved, engine := engine_for(name, second, team, saved))
+        restore(saved, engine := engine_for(name, second, world, saved))
         results[name, first, second] = take(engine, range(STEPS // 2, STEPS))
     return results
 
@@ -67,6 +67,6 @@ def trained(pytestconfig, tmp_path_factory):
 
 @pytest.mark.parametrize("case", CASES, ids=" ".join)
 def test_two_members_that_stop_and_go_on_end_as_one_that_did_not(trained, case):
-    alone = take(engine_for(case[0], "ddp", Team(torch.device("cpu"))), range(STEPS))
+    alone = take(engine_for(case[0], "ddp", World(torch.device("cpu"))), range(STEPS))
     found, expected = ({k: torch.tensor(v) for k, v in w.items()} for w in (trained[case], alone))
     assert_close(found, expected, rtol=0, atol=1e-4)

@@ -5,8 +5,8 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from rejoinder.config.systems import load_system
-from rejoinder.devices.team import Team
-from rejoinder.model.batch import collate
+from rejoinder.devices.world import World
+from rejoinder.models.batch import collate
 from rejoinder.train import precision
 from rejoinder.train.batches import Part
 from rejoinder.train.engines import SUMS, Engine
@@ -19,7 +19,7 @@ STEP = [Part.of(collate(random_examples(6)), 1.0)]
 
 def engine_at(name, settings):
     settings = replace(settings, train=replace(settings.train, precision=name))
-    return Engine(random_planner(dtype=torch.float32), settings, Team(torch.device("cpu")))
+    return Engine(random_planner(dtype=torch.float32), settings, World(torch.device("cpu")))
 
 
 @pytest.mark.parametrize("name", ["bf16", "fp16"])
@@ -56,7 +56,7 @@ def test_the_loss_of_a_2018_system_tracks_that_of_fp32(name, settings):
     def losses(precision):
         network = random_network(load_system("dec-shared-kp"), dtype=torch.float32)
         lowered = replace(settings, train=replace(settings.train, precision=precision))
-        engine = Engine(network, lowered, Team(torch.device("cpu")))
+        engine = Engine(network, lowered, World(torch.device("cpu")))
         step = [Part.of(collate(phrased_examples(6)), 1.0)]
         return [engine.step(step)[SUMS.index("loss")].item() for _ in range(5)]
 

@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
 from rejoinder.evaluate.relevance import ranking_scores, relevance_scores
-from rejoinder.model.relevance import Lexicon, Relevance, load_relevance, questions
+from rejoinder.models.relevance import Lexicon, Relevance, load_relevance, questions
 from rejoinder.store.documents import read_document
 from rejoinder.store.root import Outcome, Recipe, Root
 from rejoinder.store.schemas import EXAMPLES, SPLITS, VOCABULARY

@@ -8,9 +8,9 @@ from torch.testing import assert_close
 
 from rejoinder.config.files import shipped
 from rejoinder.config.systems import load_system
-from rejoinder.model.weights import load_weights
+from rejoinder.evaluate.study.design import load_study
+from rejoinder.models.weights import load_weights
 from rejoinder.store.root import Root
-from rejoinder.study.design import load_study
 from rejoinder.train.metrics import read_metrics
 from support.commands import rejoinder, show
 

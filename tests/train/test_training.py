@@ -10,9 +10,9 @@ import torch
 from torch.testing import assert_close
 
 from rejoinder.config.inputs import DEMO
-from rejoinder.devices.team import Team
+from rejoinder.devices.world import World
 from rejoinder.errors import UserError
-from rejoinder.model.folder import load_model
+from rejoinder.models.folder import load_model
 from rejoinder.store.root import Root
 from rejoinder.store.tracker import Tracker
 from rejoinder.train.engines import Engine
@@ -213,4 +213,4 @@ def test_training_needs_no_spark_and_no_mlflow(root_copy, bare_python):
 def test_a_missing_deepspeed_is_named(settings, monkeypatch):
     monkeypatch.setitem(sys.modules, "deepspeed", None)
     with pytest.raises(UserError, match=r"pip install '.\[deepspeed\]'"):
-        DeepSpeedEngine(random_planner(), settings, Team(torch.device("cpu")))
+        DeepSpeedEngine(random_planner(), settings, World(torch.device("cpu")))

@@ -3,8 +3,8 @@ from flask import Blueprint
 from selenium.webdriver import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from rejoinder.study.design import ASPECTS
-from rejoinder.study.ratings import Ratings
+from rejoinder.evaluate.study.design import ASPECTS
+from rejoinder.evaluate.study.ratings import Ratings
 from rejoinder.web.rating import rating_pages
 from support.browser import chromium, phone, press, select, serving, wait_for
 from support.studies import MARKUP, questions, small_study

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from rejoinder.errors import UserError
-from rejoinder.study.ratings import Ratings
+from rejoinder.evaluate.study.ratings import Ratings
 from rejoinder.web.rating import rating_pages
 from rejoinder.web.server import MAX_REQUEST_BYTES, guarded_app, listen
 from support.studies import SYSTEMS, questions, small_study

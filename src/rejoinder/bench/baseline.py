@@ -11,11 +11,11 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from rejoinder.config.settings import ModelSettings, SearchSettings
-from rejoinder.model.batch import Batch, collate
-from rejoinder.model.encoder import BiLSTM, State
-from rejoinder.model.encoding import Example
-from rejoinder.model.planner import Planner
-from rejoinder.model.realiser import Prediction, Realiser
+from rejoinder.models.batch import Batch, collate
+from rejoinder.models.encoder import BiLSTM, State
+from rejoinder.models.encoding import Example
+from rejoinder.models.planner.planner import Planner
+from rejoinder.models.planner.realiser import Prediction, Realiser
 from rejoinder.text.tokens import BOS, EOS, PAD, SPECIAL_TOKENS
 
 

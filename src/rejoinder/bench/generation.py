@@ -7,11 +7,11 @@ from rejoinder.bench.baseline import usual_search
 from rejoinder.bench.machine import clock, device_name, matmul_peak
 from rejoinder.bench.workload import SENTENCE_TOKENS, TARGET_TOKENS, random_model, random_rows
 from rejoinder.config.settings import Settings
-from rejoinder.devices.team import pick_device
-from rejoinder.model.batch import collate
-from rejoinder.model.encoding import Example
-from rejoinder.model.planner import Planner
-from rejoinder.model.search import search
+from rejoinder.devices.world import pick_device
+from rejoinder.models.batch import collate
+from rejoinder.models.decoding.search import search
+from rejoinder.models.encoding import Example
+from rejoinder.models.planner.planner import Planner
 from rejoinder.progress import say
 from rejoinder.store.tables import chunked
 from rejoinder.text.tokens import EOS

@@ -16,16 +16,16 @@ from rejoinder.bench.workload import random_model, random_rows, useful_operation
 from rejoinder.config.settings import ModelSettings, Settings
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.precision import DTYPES, pick_precision
-from rejoinder.devices.team import Team, pick_device
-from rejoinder.model.batch import POOL_BATCHES, collate
-from rejoinder.model.folder import Model
+from rejoinder.devices.world import World, pick_device
+from rejoinder.models.batch import POOL_BATCHES, collate
+from rejoinder.models.folder import Model
 from rejoinder.progress import say
 from rejoinder.store.schemas import EXAMPLES
 from rejoinder.store.tables import chunked, read_rows, write_rows
 from rejoinder.train.batches import Part
 from rejoinder.train.engines import Engine
 from rejoinder.train.loop import loader_workers, new_engine
-from rejoinder.train.stage import team_loader
+from rejoinder.train.stage import rank_loader
 
 WARM_STEPS = {"cpu": 1, "cuda": 10}
 THESIS_EPOCH = 625_717  # samples
@@ -53,10 +53,10 @@ def bench_training(settings: Settings, seconds: float) -> dict[str, Any]:
             for path, members in ((_time_ours, devices), (_time_baseline, 1))
         )
         model = random_model(settings)
-        loader = team_loader(folder, model.encoding, settings, Team(device))
+        loader = rank_loader(folder, model.encoding, settings, World(device))
         per_sample = sum(_operations(s, model) for s in loader.steps(0, loader.epoch_steps)) / count
         # A new one has read nothing yet, but Arrow's lazy imports are done.
-        loader = team_loader(folder, model.encoding, settings, Team(device))
+        loader = rank_loader(folder, model.encoding, settings, World(device))
         started = time.perf_counter()
         loaded = sum(
             len(p.batch.source) for step in loader.steps(0, loader.epoch_steps) for p in step
@@ -87,37 +87,39 @@ def bench_training(settings: Settings, seconds: float) -> dict[str, Any]:
     }
 
 
-def _time_ours(folder: Path, settings: Settings, seconds: float, team: Team) -> Timing:
+def _time_ours(folder: Path, settings: Settings, seconds: float, world: World) -> Timing:
     model = random_model(settings)
-    engine = new_engine(model.network.to(team.device), settings, team)
-    loader = team_loader(folder, model.encoding, settings, team)
-    with closing(loader.steps(0, 2**31, loader_workers(settings, team))) as steps:
+    engine = new_engine(model.network.to(world.device), settings, world)
+    loader = rank_loader(folder, model.encoding, settings, world)
+    with closing(loader.steps(0, 2**31, loader_workers(settings, world))) as steps:
         return _timed(engine, model, steps, seconds)
 
 
-def _time_baseline(folder: Path, settings: Settings, seconds: float, team: Team) -> Timing:
+def _time_baseline(folder: Path, settings: Settings, seconds: float, world: World) -> Timing:
     """In fp32, on batches in the table's order, made beforehand."""
     model = random_model(settings, UsualPlanner)
     exact = replace(settings, train=replace(settings.train, precision="fp32"))
-    engine = Engine(model.network.to(team.device), exact, team)
+    engine = Engine(model.network.to(world.device), exact, world)
     batches = map(model.encoding, chunked(read_rows(folder), settings.train.batch_size))
     steps = [[Part.of(collate(examples), 1.0)] for examples in batches]
     return _timed(engine, model, cycle(steps), seconds)
 
 
 def _timed(engine: Engine, model: Model, steps: Iterator[list[Part]], seconds: float) -> Timing:
-    team = engine.team
-    for parts in islice(steps, WARM_STEPS[team.device.type]):
+    world = engine.world
+    for parts in islice(steps, WARM_STEPS[world.device.type]):
         engine.step(parts)
-    count, waited, operations, started = 0, 0.0, 0, clock(team.device)
-    while not count or not team.any(time.perf_counter() - started > seconds)[0]:
+    count, waited, operations, started = 0, 0.0, 0, clock(world.device)
+    while not count or not world.any(time.perf_counter() - started > seconds)[0]:
         asked = time.perf_counter()
         parts = next(steps)
         waited += time.perf_counter() - asked
         engine.step(parts)
         count, operations = count + 1, operations + _operations(parts, model)
-    elapsed = clock(team.device) - started
-    return Timing(count, elapsed, waited, sum(team.gather(operations)), peak_memory_gb(team.device))
+    elapsed = clock(world.device) - started
+    return Timing(
+        count, elapsed, waited, sum(world.gather(operations)), peak_memory_gb(world.device)
+    )
 
 
 def _operations(parts: Iterable[Part], model: Model) -> int:

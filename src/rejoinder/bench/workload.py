@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rejoinder.config.settings import ModelSettings, Settings
-from rejoinder.model.batch import Batch
-from rejoinder.model.encoding import Encoding
-from rejoinder.model.folder import Model
-from rejoinder.model.planner import Planner
-from rejoinder.model.vocabulary import Vocabulary
+from rejoinder.models.batch import Batch
+from rejoinder.models.encoding import Encoding
+from rejoinder.models.folder import Model
+from rejoinder.models.planner.planner import Planner
+from rejoinder.models.vocabulary import Vocabulary
 from rejoinder.store.schemas import AUTHOR, OTHER, STYLES, Row
 from rejoinder.text.tokens import PAD, SPECIAL_TOKENS
 

@@ -14,8 +14,8 @@ from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 
 if TYPE_CHECKING:
-    from rejoinder.compare.from_mlflow import Logged
     from rejoinder.config.settings import RunSettings
+    from rejoinder.evaluate.compare.from_mlflow import Logged
 
 Format = Literal["terminal", "markdown", "latex", "csv", "html", "json"]
 
@@ -51,8 +51,8 @@ def compare(
     assignments: Assignments = None,
 ) -> None:
     """Put MLflow runs side by side, with intervals and p-values."""
-    from rejoinder.compare.from_mlflow import scored_runs
     from rejoinder.context import continuing
+    from rejoinder.evaluate.compare.from_mlflow import scored_runs
     from rejoinder.store.tracker import Tracker
 
     if listed and (runs or baseline or form or output or examples):
@@ -93,8 +93,8 @@ def _print_runs(runs: Sequence["Logged"]) -> None:
 def _report(
     known: Sequence["Logged"], wanted: Sequence[str], baseline: str | None, settings: "RunSettings"
 ) -> dict[str, Any]:
-    from rejoinder.compare import comparison
-    from rejoinder.compare.from_mlflow import find_run, latest_runs
+    from rejoinder.evaluate.compare import comparison
+    from rejoinder.evaluate.compare.from_mlflow import find_run, latest_runs
 
     chosen = [find_run(known, name) for name in wanted] or latest_runs(known, settings.systems)
     if baseline:
@@ -111,18 +111,18 @@ def _report(
 
 
 def _text(report: dict[str, Any], form: Format, examples: bool, styled: bool) -> str:
-    from rejoinder.compare import formats, tables
+    from rejoinder.evaluate.compare import formats, tables
     from rejoinder.store.documents import FORMAT_VERSION
 
     if form == "json":
         return json.dumps({"format_version": FORMAT_VERSION, **report}, indent=2) + "\n"
     if form == "html":
-        from rejoinder.compare.report import html
+        from rejoinder.evaluate.compare.report import html
 
         return html(report)
     if form == "csv":
         return formats.examples_csv(report) if examples else formats.scores_csv(report)
-    from rejoinder.compare.terminal import terminal
+    from rejoinder.evaluate.compare.terminal import terminal
 
     chosen = tables.example_tables(report) if examples else tables.all_tables(report)
     notes = [*report["warnings"], report["notice"], "" if examples else tables.legend(report)]

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from rejoinder.download.catalogue import Site, overview, source_named
 from rejoinder.errors import UserError
+from rejoinder.sources.download.catalogue import Site, overview, source_named
 
 Names = Annotated[
     list[str] | None,
@@ -52,9 +52,9 @@ def download(
     if not names:
         print(overview())
         return
-    from rejoinder.download.archives import download_archive
-    from rejoinder.download.client import Client
-    from rejoinder.download.sites import download_site
+    from rejoinder.sources.download.archives import download_archive
+    from rejoinder.sources.download.client import Client
+    from rejoinder.sources.download.sites import download_site
 
     sources = [source_named(name) for name in names]
     if "://" in to:

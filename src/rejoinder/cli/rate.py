@@ -49,8 +49,8 @@ def page(
         return
     from rejoinder.cli.rate_study import open_study
     from rejoinder.context import inspecting
+    from rejoinder.evaluate.study.ratings import Ratings
     from rejoinder.progress import say
-    from rejoinder.study.ratings import Ratings
     from rejoinder.web.rating import rating_pages
     from rejoinder.web.server import address, listen
 
@@ -79,7 +79,7 @@ def export(
     """Write the blind tasks, for a spreadsheet or a crowd platform."""
     from rejoinder.cli.rate_study import checked_rater, open_study
     from rejoinder.context import inspecting
-    from rejoinder.study.sheets import task_rows, write_sheet
+    from rejoinder.evaluate.study.sheets import task_rows, write_sheet
 
     names = list(dict.fromkeys(map(checked_rater, raters or ())))
     _, drawn = open_study(inspecting(root, config, assignments), study, systems, threads, seed)
@@ -100,10 +100,10 @@ def import_(
     """Save a CSV file's ratings, and count its rows."""
     from rejoinder.cli.rate_study import checked_rater
     from rejoinder.context import inspecting
+    from rejoinder.evaluate.study.design import load_study, study_folder
+    from rejoinder.evaluate.study.ratings import Ratings
+    from rejoinder.evaluate.study.sheets import import_sheet
     from rejoinder.store.tally import listing
-    from rejoinder.study.design import load_study, study_folder
-    from rejoinder.study.ratings import Ratings
-    from rejoinder.study.sheets import import_sheet
 
     folder = study_folder(inspecting(root, config, assignments), study)
     name = checked_rater(rater) if rater else ""
@@ -132,10 +132,10 @@ def report(
     """Print each system's mean ratings, and Krippendorff's alpha."""
     from rejoinder.cli.rate_study import print_results
     from rejoinder.context import inspecting
-    from rejoinder.study.design import load_study, study_folder
-    from rejoinder.study.ratings import Ratings
-    from rejoinder.study.results import study_results
-    from rejoinder.study.sheets import rating_rows, write_sheet
+    from rejoinder.evaluate.study.design import load_study, study_folder
+    from rejoinder.evaluate.study.ratings import Ratings
+    from rejoinder.evaluate.study.results import study_results
+    from rejoinder.evaluate.study.sheets import rating_rows, write_sheet
 
     folder = study_folder(inspecting(root, config, assignments), study)
     drawn, ratings = load_study(folder), Ratings(folder).by_rater()

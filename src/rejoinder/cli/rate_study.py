@@ -11,10 +11,7 @@ from rejoinder.cli.workflow import up_to_date
 from rejoinder.config.files import shipped
 from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
-from rejoinder.progress import say, warn
-from rejoinder.store.places import Place
-from rejoinder.store.root import Result, Root
-from rejoinder.study.design import (
+from rejoinder.evaluate.study.design import (
     ASPECTS,
     HUMAN,
     Study,
@@ -23,7 +20,10 @@ from rejoinder.study.design import (
     save_study,
     study_folder,
 )
-from rejoinder.study.ratings import rater_name
+from rejoinder.evaluate.study.ratings import rater_name
+from rejoinder.progress import say, warn
+from rejoinder.store.paths import AnyPath
+from rejoinder.store.root import Result, Root
 
 THREADS = 43
 SEED = 1
@@ -31,7 +31,7 @@ SEED = 1
 
 def open_study(
     root: Root, name: str, systems: Sequence[str] | None, threads: int | None, seed: int | None
-) -> tuple[Place, Study]:
+) -> tuple[AnyPath, Study]:
     """The study of this name, drawn now if it is new."""
     folder = study_folder(root, name)
     named = [load_system(system).name for system in systems or () if system.lower() != HUMAN]
@@ -58,7 +58,7 @@ def open_study(
 def _draw(root: Root, named: Sequence[str], threads: int, seed: int) -> Study:
     examples = root.require("examples", "prepare")
     outputs = _outputs(root, examples, named)
-    from rejoinder.study.sampling import draw_study
+    from rejoinder.evaluate.study.sampling import draw_study
 
     study = draw_study(root, examples, outputs, threads, seed)
     if len(study.threads) < threads:

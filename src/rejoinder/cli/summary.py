@@ -6,10 +6,10 @@ from textwrap import shorten
 from rich.console import Console
 from rich.table import Table
 
-from rejoinder.compare.comparison import Report
-from rejoinder.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
-from rejoinder.compare.terminal import grids, plain_console
-from rejoinder.store.places import Place
+from rejoinder.evaluate.compare.comparison import Report
+from rejoinder.evaluate.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
+from rejoinder.evaluate.compare.terminal import grids, plain_console
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import JUDGED
 from rejoinder.text.cells import one_line
 
@@ -36,7 +36,7 @@ PLANNING = {
 }
 
 
-def print_summary(report: Report, page: Place, mlflow_command: str) -> None:
+def print_summary(report: Report, page: AnyPath, mlflow_command: str) -> None:
     console = plain_console()
     for columns in (OVERLAP, MODEL_JUDGED, PLANNING):
         table = score_table(report, Group("", "", columns))

@@ -13,7 +13,7 @@ from rejoinder.context import Context
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.places import place
+from rejoinder.store.paths import parse_path
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import SPLITS
 from rejoinder.store.splits import split_size
@@ -116,9 +116,9 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     if not outputs:
         raise UserError("No system has up-to-date replies. Run `rejoinder generate` first.")
     from rejoinder.cli.summary import print_summary
-    from rejoinder.compare.comparison import compare
-    from rejoinder.compare.from_root import scorecards
-    from rejoinder.compare.report import write_report
+    from rejoinder.evaluate.compare.comparison import compare
+    from rejoinder.evaluate.compare.from_root import scorecards
+    from rejoinder.evaluate.compare.report import write_report
     from rejoinder.evaluate.scoring import score_system
     from rejoinder.train.tracking import log_results
 
@@ -144,7 +144,7 @@ def _check_pretrained_models(settings: Settings, systems: Sequence[System]) -> N
     models = {key: chosen[key] for system in systems for key in system.pretrained_models}
     if models or settings.judges.enabled:
         from rejoinder.evaluate.judging import judging_models
-        from rejoinder.pretrained.loading import check_pretrained
+        from rejoinder.models.pretrained.loading import check_pretrained
 
         for system in systems if settings.judges.enabled else ():
             models |= judging_models(settings.judges, system, chosen)
@@ -160,7 +160,7 @@ def _other_root(context: Context, system: System) -> str:
 def _pretrained(context: Context, system: System, vocabulary: Result) -> Result:
     """The model that `system` starts from, in this root or in `pretraining.root`."""
     elsewhere = _other_root(context, system)
-    root = Root(place("pretraining.root", elsewhere)) if elsewhere else context.root
+    root = Root(parse_path("pretraining.root", elsewhere)) if elsewhere else context.root
     stage = f"models/{system.start_from}"
     examples = context.root.source(vocabulary, "examples")
     result = root.current(stage) if elsewhere else up_to_date(root, stage, examples)
@@ -190,7 +190,7 @@ def _judges(root: Root, examples: Result) -> dict[str, "Judge"]:
 def _judgements(context: Context, outputs: Mapping[str, Result]) -> dict[str, Result]:
     if not context.settings.judges.enabled:
         return {}
-    from rejoinder.devices.team import pick_device
+    from rejoinder.devices.world import pick_device
     from rejoinder.evaluate.judges import Judges
     from rejoinder.evaluate.judging import judge_system
 

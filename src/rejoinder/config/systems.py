@@ -21,7 +21,7 @@ _ALWAYS_NAMED = ("name", "kind", "context", "speakers", "weights", "reply")
 @dataclass(frozen=True)
 class System:
     name: str
-    kind: str  # one of UNTRAINED, or the module of rejoinder.model that has its network
+    kind: str  # one of UNTRAINED, or the module of rejoinder.models that has its network
     description: str
     context: Context = "history"  # what follows the post in a network's input
     speakers: Speakers = "none"

@@ -1,4 +1,4 @@
-"""Running a job as a team: in this process, under torchrun or deepspeed, or in new processes."""
+"""Running a job as a world: in this process, under torchrun or deepspeed, or in new processes."""
 
 import multiprocessing
 import os
@@ -15,7 +15,7 @@ import torch
 
 from rejoinder.config.settings import Settings
 from rejoinder.devices import is_launched
-from rejoinder.devices.team import Team, joined, pick_device
+from rejoinder.devices.world import World, joined, pick_device
 from rejoinder.errors import StoppedError, UserError
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 30  # for the other members to end by themselves, once one has failed
 
 
-def launch(job: Callable[[Team], T], settings: Settings) -> T:
+def launch(job: Callable[[World], T], settings: Settings) -> T:
     """The leader's result. For several devices, `job` and its result must pickle."""
     name, devices = settings.run.device, settings.engine.devices
     if is_launched():
@@ -31,14 +31,14 @@ def launch(job: Callable[[Team], T], settings: Settings) -> T:
         if devices not in (1, size):
             raise UserError(f"The launcher started {size} processes. Leave out --devices.")
         device = pick_device(name, int(os.environ["LOCAL_RANK"]))
-        with joined(device, rank, size) as team:
-            return job(team)
+        with joined(device, rank, size) as world:
+            return job(world)
     if devices > 1 or settings.engine.name != "auto":
         return in_new_processes(job, name, devices)
-    return job(Team(pick_device(name)))
+    return job(World(pick_device(name)))
 
 
-def in_new_processes(job: Callable[[Team], T], device: str, size: int) -> T:
+def in_new_processes(job: Callable[[World], T], device: str, size: int) -> T:
     if pick_device(device, size - 1).type == "cpu" and size > 4 * (os.cpu_count() or 1):
         raise UserError(f"{size} processes are too many for {os.cpu_count()} cores and no GPU.")
     context = multiprocessing.get_context("spawn")
@@ -102,15 +102,15 @@ def _answer(pipe: Connection, process: BaseProcess, stopping: bool) -> Any:
 
 
 def _member(
-    job: Callable[[Team], Any], device: str, rank: int, size: int, meeting: str, pipe: Connection
+    job: Callable[[World], Any], device: str, rank: int, size: int, meeting: str, pipe: Connection
 ) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and passes it on
     torch.set_num_threads(max(torch.get_num_threads() // size, 1))
     os.environ |= {"LOCAL_RANK": str(rank), "LOCAL_SIZE": str(size)}  # DeepSpeed reads these
     try:
-        with joined(pick_device(device, rank), rank, size, meeting) as team:
-            answer = job(team)
+        with joined(pick_device(device, rank), rank, size, meeting) as world:
+            answer = job(world)
     except (UserError, StoppedError, OSError) as error:
         answer = error
     except Exception:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rejoinder.evaluate.diversity import describe
 from rejoinder.evaluate.held_out import shown_rows
 from rejoinder.evaluate.replies import readable_sentences, target_tokens
+from rejoinder.evaluate.scores.diversity import describe
 from rejoinder.store.documents import read_document, write_document
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import SPLITS, Row
 from rejoinder.store.splits import split_folder
@@ -25,7 +25,7 @@ _COLUMNS = ["thread_id", "context_id", "depth", "query_source", "post", "bank", 
 
 
 def describe_corpus(root: Root, examples: Result) -> Row:
-    def work(folder: Place) -> Outcome:
+    def work(folder: AnyPath) -> Outcome:
         splits = [split for split in SPLITS if examples.counted.get(f"{split}_examples")]
         measured = {split: _measure_split(split_folder(examples, split)) for split in splits}
         every = pa.concat_tables(measured.values())
@@ -49,7 +49,7 @@ def describe_corpus(root: Root, examples: Result) -> Row:
     return read_document(result.data / _NAME) | {"stages": drops}
 
 
-def _measure_split(folder: Place) -> pa.Table:
+def _measure_split(folder: AnyPath) -> pa.Table:
     """A row of counts for each example."""
     return pa.concat_tables(_measure(read_piece(piece, _COLUMNS)) for piece in pieces(folder))
 

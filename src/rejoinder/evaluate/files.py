@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import fmean
 
 from rejoinder.errors import UserError
-from rejoinder.evaluate.bleu import bleu, bleu_statistics
-from rejoinder.evaluate.diversity import describe
-from rejoinder.evaluate.meteor import meteor
-from rejoinder.evaluate.rouge import rouge_l
+from rejoinder.evaluate.scores.bleu import bleu, bleu_statistics
+from rejoinder.evaluate.scores.diversity import describe
+from rejoinder.evaluate.scores.meteor import meteor
+from rejoinder.evaluate.scores.rouge import rouge_l
 from rejoinder.progress import warn
 from rejoinder.sources.lines import read_records, text_field
 from rejoinder.store.schemas import Row

@@ -9,8 +9,8 @@ from statistics import fmean
 import torch
 
 from rejoinder.config.settings import JudgeSettings
-from rejoinder.evidence.claims import claim_of
-from rejoinder.pretrained.scorers import Embedder, Entailment
+from rejoinder.corpus.claims import claim_of
+from rejoinder.models.pretrained.scorers import Embedder, Entailment
 from rejoinder.text.content import stem_set
 from rejoinder.text.sentences import split_sentences
 from rejoinder.text.tokens import holds, tokenized

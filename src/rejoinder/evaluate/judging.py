@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from rejoinder.config.settings import JudgeSettings
 from rejoinder.config.systems import System, load_system
+from rejoinder.corpus.claims import opinion_of
 from rejoinder.errors import UserError
 from rejoinder.evaluate.corpus import sample_texts
 from rejoinder.evaluate.judges import Answer, Judges
 from rejoinder.evaluate.replies import readable_sentences
-from rejoinder.evidence.claims import opinion_of
-from rejoinder.pretrained.loading import folder_digests
+from rejoinder.models.pretrained.loading import folder_digests
 from rejoinder.progress import bar
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import JUDGEMENTS, Row
 from rejoinder.store.splits import split_folder
@@ -43,7 +43,7 @@ def judging_models(
 def judge_system(root: Root, name: str, outputs: Result, judges: Judges) -> Result:
     models = judging_models(judges.settings, load_system(name), outputs.settings)
 
-    def work(folder: Place) -> Outcome:
+    def work(folder: AnyPath) -> Outcome:
         answers, rows = _answers(root, outputs), []
         with bar(f"{name}, judging", len(answers)) as progress:
             for ids in chunked(answers, DEBATES_AT_ONCE):

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from rejoinder.config.settings import SearchSettings
-from rejoinder.model.batch import POOL_BATCHES, Batch, bucketed, collate
-from rejoinder.model.content import select
-from rejoinder.model.encoding import FIRST_PHRASE
-from rejoinder.model.folder import Model
-from rejoinder.model.planner import PlanLosses
+from rejoinder.models.batch import POOL_BATCHES, Batch, bucketed, collate
+from rejoinder.models.encoding import FIRST_PHRASE
+from rejoinder.models.folder import Model
+from rejoinder.models.planner.content import select
+from rejoinder.models.planner.planner import PlanLosses
 from rejoinder.store.schemas import Row
 from rejoinder.store.tables import chunked
 from rejoinder.text.tokens import PAD, UNK

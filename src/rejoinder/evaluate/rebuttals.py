@@ -8,12 +8,12 @@ from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
 from rejoinder.evaluate.corpus import sample_texts
 from rejoinder.evaluate.replies import output_row
-from rejoinder.evidence.library import Library
-from rejoinder.evidence.quotes import unsaid
-from rejoinder.evidence.rebuttal import Rebutter
 from rejoinder.progress import bar
+from rejoinder.retrieve.library import Library
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import Row
+from rejoinder.systems.quotes import unsaid
+from rejoinder.systems.rebuttal import Rebutter
 
 
 def rebuttal_replies(

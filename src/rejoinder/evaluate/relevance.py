@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rejoinder.model.relevance import load_relevance, questions
+from rejoinder.models.relevance import load_relevance, questions
 from rejoinder.store.root import Result
 
 

@@ -6,13 +6,13 @@ from itertools import chain
 import torch
 
 from rejoinder.config.settings import SearchSettings
-from rejoinder.model.batch import collate
-from rejoinder.model.encoding import FIRST_PHRASE, Encoding, Example
-from rejoinder.model.folder import Model
-from rejoinder.model.hybrid import HybridRules
-from rejoinder.model.network import Outline
-from rejoinder.model.reranking import token_sentences
-from rejoinder.model.search import Decoded, search
+from rejoinder.models.batch import collate
+from rejoinder.models.decoding.hybrid import HybridRules
+from rejoinder.models.decoding.search import Decoded, search
+from rejoinder.models.encoding import FIRST_PHRASE, Encoding, Example
+from rejoinder.models.folder import Model
+from rejoinder.models.network import Outline
+from rejoinder.models.reranking import token_sentences
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import NO_PASSAGE, STYLES, Row

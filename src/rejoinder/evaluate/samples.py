@@ -9,11 +9,11 @@ from functools import cache
 from itertools import chain
 from statistics import fmean
 
-from rejoinder.evaluate.diversity import diversity
-from rejoinder.evaluate.meteor import meteor
-from rejoinder.evaluate.references import References
 from rejoinder.evaluate.replies import target_tokens
-from rejoinder.evaluate.rouge import rouge_l
+from rejoinder.evaluate.scores.diversity import diversity
+from rejoinder.evaluate.scores.meteor import meteor
+from rejoinder.evaluate.scores.references import References
+from rejoinder.evaluate.scores.rouge import rouge_l
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import STYLES
 from rejoinder.store.splits import split_folder

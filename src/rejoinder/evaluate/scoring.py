@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from rejoinder.evaluate.bleu import bleu_statistics
-from rejoinder.evaluate.diversity import repeated_share
 from rejoinder.evaluate.samples import Sample, answered_samples, reference_sets, sample_scores
+from rejoinder.evaluate.scores.bleu import bleu_statistics
+from rejoinder.evaluate.scores.diversity import repeated_share
 from rejoinder.evaluate.significance import Sums, by_thread, intervals, mean_statistics, scores_of
 from rejoinder.progress import bar
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import JUDGED, SCORES, Row
 from rejoinder.store.tables import read_rows, write_rows
@@ -43,7 +43,7 @@ def score_system(
     """`judges` add scores, under their names, and `judgements` add theirs."""
     judges = judges or {}
 
-    def work(folder: Place) -> Outcome:
+    def work(folder: AnyPath) -> Outcome:
         with bar(f"{name}, scoring"):
             samples = answered_samples(root.source(outputs, "examples"), outputs)
             posts, texts = [s.post for s in samples], [s.output for s in samples]
@@ -69,7 +69,7 @@ def _judged(judgements: Result, samples: Sequence[Sample]) -> dict[str, ArrayLik
 
 
 def _score(
-    samples: Sequence[Sample], values: Mapping[str, ArrayLike], folder: Place
+    samples: Sequence[Sample], values: Mapping[str, ArrayLike], folder: AnyPath
 ) -> dict[str, float]:
     """Unmarked names use every target of the same post and history; `_single`, the sample's."""
     outputs = [sample.output for sample in samples]
@@ -109,7 +109,7 @@ def _by_history(statistics: Sums, threads: NDArray[Any], depths: NDArray[Any]) -
 
 
 def _write_table(
-    folder: Place, samples: Sequence[Sample], counts: Sums, values: Mapping[str, ArrayLike]
+    folder: AnyPath, samples: Sequence[Sample], counts: Sums, values: Mapping[str, ArrayLike]
 ) -> None:
     """SCORES, and a column for each score that is a mean."""
     columns = {f"bleu{suffix}": rows.tolist() for suffix, rows in counts.items()}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rejoinder.evaluate.bleu import bleu_of_sums
+from rejoinder.evaluate.scores.bleu import bleu_of_sums
 
 Floats = NDArray[np.float64]
 Sums = Mapping[str, NDArray[Any]]  # by score: [rows, statistics], a row being a sample or a thread

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 
 from rejoinder.config.settings import SearchSettings, Settings
+from rejoinder.corpus.examples import build_input
+from rejoinder.corpus.turns import turn_phrases
 from rejoinder.errors import UserError
 from rejoinder.evaluate.replies import outlines, planned_output, with_plan
-from rejoinder.evidence.examples import build_input
-from rejoinder.evidence.turns import turn_phrases
-from rejoinder.model.batch import collate
-from rejoinder.model.encoding import FIRST_PHRASE
-from rejoinder.model.folder import Model
-from rejoinder.model.network import Outline
-from rejoinder.model.search import search
+from rejoinder.models.batch import collate
+from rejoinder.models.decoding.search import search
+from rejoinder.models.encoding import FIRST_PHRASE
+from rejoinder.models.folder import Model
+from rejoinder.models.network import Outline
 from rejoinder.reply.edits import Edits, unhyphenated
 from rejoinder.reply.result import Reply, Sentence, cited
 from rejoinder.store.schemas import NO_PASSAGE, STYLES, Row

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from rejoinder.config.settings import ExampleSettings
+from rejoinder.corpus.examples import build_bank
 from rejoinder.errors import UserError
-from rejoinder.evidence.examples import build_bank
-from rejoinder.evidence.quotes import Quote, quotes_of
 from rejoinder.reply.edits import Edits
 from rejoinder.reply.result import Reply, Sentence, cited
 from rejoinder.store.schemas import Row
+from rejoinder.systems.quotes import Quote, quotes_of
 from rejoinder.text.styles import StyleRules
 from rejoinder.text.tokens import holds
 

@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING
 from rejoinder.config.files import locate, shipped
 from rejoinder.config.systems import load_system
 from rejoinder.context import continuing
+from rejoinder.corpus.claims import opinion_of
+from rejoinder.corpus.turns import query_text
 from rejoinder.errors import UserError
-from rejoinder.evidence.claims import opinion_of
-from rejoinder.evidence.library import Library
-from rejoinder.evidence.quotes import Allows, Quote, quotes_of, unsaid
-from rejoinder.evidence.turns import query_text
-from rejoinder.pretrained import UnavailableError, is_installed
+from rejoinder.models.pretrained import UnavailableError, is_installed
 from rejoinder.reply import quoting
 from rejoinder.reply.debate import Turn, debate_sample, turns_of
 from rejoinder.reply.edits import Edits, checked_edits
 from rejoinder.reply.quoting import REBUTTAL, RETRIEVAL
 from rejoinder.reply.result import Reply
+from rejoinder.retrieve.library import Library
 from rejoinder.store.schemas import AUTHOR, Row
+from rejoinder.systems.quotes import Allows, Quote, quotes_of, unsaid
 from rejoinder.text.styles import load_styles
 
 if TYPE_CHECKING:
-    from rejoinder.evidence.rebuttal import Rebutter
-    from rejoinder.model.folder import Model
+    from rejoinder.models.folder import Model
+    from rejoinder.systems.rebuttal import Rebutter
 
 DEMO_NOTE = "The demo's articles are model-written: their people, places and figures are made up."
 RETRIEVAL_NOTE = (
@@ -160,7 +160,7 @@ class Replier:
     def _rebutter(self) -> "Rebutter":
         import torch
 
-        from rejoinder.evidence.rebuttal import Rebutter
+        from rejoinder.systems.rebuttal import Rebutter
 
         return Rebutter(self._library, self._settings.rebuttal, torch.device("cpu"))
 
@@ -178,7 +178,7 @@ class Replier:
         if name not in self._models:
             import torch
 
-            from rejoinder.model.folder import load_model
+            from rejoinder.models.folder import load_model
 
             self._models[name] = load_model(self._trained[name].data, torch.device("cpu"))
         return self._models[name]

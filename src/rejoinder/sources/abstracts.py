@@ -19,7 +19,7 @@ from rejoinder.sources.lines import (
     read_records,
     text_field,
 )
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import Row
 from rejoinder.store.tally import Tally
 
@@ -32,7 +32,7 @@ _DIRECTIVE = re.compile(r"\s*@?(prefix|base)\s", re.IGNORECASE)
 _TRIPLE = re.compile(r"\s*<\w+:[^>]*>\s*<.*\.\s*$")
 
 
-def read_abstracts(path: Place, tally: Tally, max_malformed: float) -> Iterator[Row]:
+def read_abstracts(path: AnyPath, tally: Tally, max_malformed: float) -> Iterator[Row]:
     """Rows of `title` and `abstract`."""
     suffix = format_suffix(path)
     if suffix in _RECORD_SUFFIXES:
@@ -59,7 +59,7 @@ def _record(raw: Row) -> Row:
     return {"title": text_field(raw, "title", ""), "abstract": text_field(raw, "abstract")}
 
 
-def _statement_lines(path: Place) -> Iterator[tuple[int, str]]:
+def _statement_lines(path: AnyPath) -> Iterator[tuple[int, str]]:
     return (pair for pair in read_lines(path) if not pair[1].lstrip().startswith("#"))
 
 
@@ -75,7 +75,7 @@ def _line(line: str) -> list[Quad]:
         raise ValueError(f"not a triple ({str(error).split(': ', 1)[-1][:80]})") from None
 
 
-def _turtle(path: Place) -> Iterator[Quad]:
+def _turtle(path: AnyPath) -> Iterator[Quad]:
     """A statement may span lines, so there is no safe place to go on from after a fault."""
     with opened(path) as raw, io.TextIOWrapper(raw, "utf-8-sig") as file:
         try:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from rejoinder.errors import UserError
 from rejoinder.sources.lines import read_lines
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import Row
 
 _ID, _WORD, _PENN_TAG, _COLUMNS = 0, 1, 4, 10
 
 
-def read_conllu(path: Place) -> Iterator[Row]:
+def read_conllu(path: AnyPath) -> Iterator[Row]:
     """Each sentence as `words` and `tags`, without word ranges (3-4) or empty nodes (8.1)."""
     words: list[str] = []
     tags: list[str] = []

@@ -22,7 +22,7 @@ from rejoinder.sources.lines import (
     zip_members,
 )
 from rejoinder.sources.pushshift import reddit_record, unnested
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import RECORDS, Row
 from rejoinder.store.tally import Tally
 
@@ -48,7 +48,9 @@ _ELSEWHERE: Row = {}  # stands for a line of another subreddit, which was never 
 _Items = Iterator[tuple[int, Row | ValueError]]
 
 
-def read_debates(path: Place, tally: Tally, subreddit: str, max_malformed: float) -> Iterator[Row]:
+def read_debates(
+    path: AnyPath, tally: Tally, subreddit: str, max_malformed: float
+) -> Iterator[Row]:
     """Rows of DEBATE_RECORDS. A post has no parent, and a heading has no body."""
     wanted = _subreddit_name(subreddit)
     for member in _corpus_members(path) or [""]:
@@ -80,7 +82,7 @@ def _record(raw: Row | ValueError) -> Row | None:
     return convokit.utterance_record(raw) if convokit.is_utterance(raw) else reddit_record(raw)
 
 
-def _corpus_members(path: Place) -> list[str]:
+def _corpus_members(path: AnyPath) -> list[str]:
     """The files to read in a zipped ConvoKit corpus. Any other file has none."""
     names = {member: PurePosixPath(member).name for member in zip_members(path)}
     utterances = [m for m, name in names.items() if convokit.UTTERANCES.fullmatch(name)]
@@ -90,12 +92,12 @@ def _corpus_members(path: Place) -> list[str]:
     return utterances and utterances + titles
 
 
-def _head(path: Place, member: str) -> str:
+def _head(path: AnyPath, member: str) -> str:
     with opened(path, member) as file:
         return file.read(HEAD_BYTES).decode("utf-8-sig", "replace").lstrip()
 
 
-def _items(path: Place, member: str, head: str, wanted: str) -> _Items:
+def _items(path: AnyPath, member: str, head: str, wanted: str) -> _Items:
     suffix = format_suffix(path / member)
     if head.startswith("PAR1"):
         return table_rows(path, parquet=True)
@@ -112,7 +114,7 @@ def _items(path: Place, member: str, head: str, wanted: str) -> _Items:
     return _table(path, head)
 
 
-def _table(path: Place, head: str) -> _Items:
+def _table(path: AnyPath, head: str) -> _Items:
     first_line = head.lstrip(',;|\t" \r\n').lower().splitlines()[:1]
     if first_line and not re.search(r"\b(id|name)\b", first_line[0]):
         raise UserError(
@@ -122,7 +124,7 @@ def _table(path: Place, head: str) -> _Items:
     return table_rows(path, parquet=False)
 
 
-def _json_lines(path: Place, member: str, wanted: str) -> _Items:
+def _json_lines(path: AnyPath, member: str, wanted: str) -> _Items:
     for number, line in read_lines(path, member, MAX_JSON_CHARACTERS):
         if len(line) > MAX_JSON_CHARACTERS:
             yield number, ValueError(f"longer than {MAX_JSON_CHARACTERS:,} characters")
@@ -137,7 +139,7 @@ def _json_lines(path: Place, member: str, wanted: str) -> _Items:
                 yield from ((number, raw) for raw in unnested(value))
 
 
-def _document(path: Place, member: str, members: bool = False) -> Iterator[tuple[int, Any]]:
+def _document(path: AnyPath, member: str, members: bool = False) -> Iterator[tuple[int, Any]]:
     """Unlike a line, a damaged value cannot be stepped over, so it is an error."""
     with opened(path, member) as raw, io.TextIOWrapper(raw, "utf-8-sig") as file:
         try:
@@ -148,7 +150,7 @@ def _document(path: Place, member: str, members: bool = False) -> Iterator[tuple
 
 
 def _headings(
-    path: Place, member: str, tally: Tally, wanted: str, max_malformed: float
+    path: AnyPath, member: str, tally: Tally, wanted: str, max_malformed: float
 ) -> Iterator[Row]:
     """The titles in conversations.json. A title of None marks a thread of another subreddit."""
     items = _document(path, member, members=True)

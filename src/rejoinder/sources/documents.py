@@ -11,7 +11,7 @@ from rejoinder.sources.pages import MAX_PAGE_BYTES, Page, page_article
 from rejoinder.sources.urls import is_web_url, is_within
 from rejoinder.sources.warc import read_pages
 from rejoinder.store.ids import text_id
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import Row
 from rejoinder.store.tally import Tally
 
@@ -37,7 +37,7 @@ _KNOWN = (
 
 
 def read_articles(
-    path: Place, tally: Tally, max_malformed: float, urls: Sequence[str] = ()
+    path: AnyPath, tally: Tally, max_malformed: float, urls: Sequence[str] = ()
 ) -> Iterator[Row]:
     """Rows of ARTICLES. Copies that differ only in spacing or letter case share an id.
 
@@ -57,7 +57,7 @@ def read_articles(
 
 
 def _articles(
-    path: Place, tally: Tally, max_malformed: float, wanted: Callable[[str], bool]
+    path: AnyPath, tally: Tally, max_malformed: float, wanted: Callable[[str], bool]
 ) -> Iterator[Row]:
     name = path.name.encode(errors="replace").decode()  # a file's name need not be UTF-8
     kind = _format(path)
@@ -71,7 +71,7 @@ def _articles(
                 yield article | {"url": article["url"] or name}
 
 
-def _format(path: Place) -> str:
+def _format(path: AnyPath) -> str:
     """By the extension. Where that says little, as `.txt` or none does, by how the file starts."""
     named = next((kind for kind, ends in _SUFFIXES.items() if format_suffix(path) in ends), "")
     if named not in ("", "text"):
@@ -84,7 +84,7 @@ def _format(path: Place) -> str:
     return found or "records"
 
 
-def _records(path: Place, tally: Tally, max_malformed: float) -> Iterator[Row]:
+def _records(path: AnyPath, tally: Tally, max_malformed: float) -> Iterator[Row]:
     def parse(raw: Row) -> Row:
         return {"url": text_field(raw, "url", "").strip(), "text": text_field(raw, "text")}
 
@@ -97,7 +97,7 @@ def _records(path: Place, tally: Tally, max_malformed: float) -> Iterator[Row]:
         yield from read_records(path, parse, tally, max_malformed)
 
 
-def _plain_text(path: Place) -> str:
+def _plain_text(path: AnyPath) -> str:
     with opened(path) as raw, io.TextIOWrapper(raw, "utf-8-sig") as file:
         try:
             return file.read(MAX_ARTICLE_CHARACTERS + 1)
@@ -105,6 +105,6 @@ def _plain_text(path: Place) -> str:
             raise UserError(f"{path} is not UTF-8 text. Save it as that.") from None
 
 
-def _saved_page(path: Place) -> Page:
+def _saved_page(path: AnyPath) -> Page:
     with opened(path) as file:
         return Page(file.read(MAX_PAGE_BYTES + 1))

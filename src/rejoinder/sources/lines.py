@@ -17,7 +17,7 @@ import pyzstd
 from rejoinder.errors import UserError
 from rejoinder.sources.json_values import json_value
 from rejoinder.sources.tabular import NumberedRows, TableError, csv_rows, parquet_rows
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.s3 import is_store_fault
 from rejoinder.store.schemas import Row
 from rejoinder.store.tally import Tally
@@ -67,7 +67,7 @@ OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (OSError, RuntimeError, zlib.error, lzma.LZMAError, pyzstd.ZstdError, zipfile.BadZipFile)
 
 
-def format_suffix(path: Place) -> str:
+def format_suffix(path: AnyPath) -> str:
     """The extension under any compression: `.csv` for `Posts.CSV.gz`, or for a zip of one."""
     members = zip_members(path)
     if len(members) == 1 and (suffix := PurePath(members[0]).suffix):
@@ -77,7 +77,7 @@ def format_suffix(path: Place) -> str:
 
 
 @contextmanager
-def opened(path: Place, member: str = "") -> Iterator[IO[bytes]]:
+def opened(path: AnyPath, member: str = "") -> Iterator[IO[bytes]]:
     """The bytes of a file, or of a zip's member, decompressed. Damage is an error that names it."""
     with _naming_damage(path), path.open("rb", BUFFER_BYTES) as raw:
         opener = partial(_open_zip, member=member) if member else OPENERS.get(path.suffix.lower())
@@ -89,7 +89,7 @@ def opened(path: Place, member: str = "") -> Iterator[IO[bytes]]:
             yield file
 
 
-def zip_members(path: Place) -> list[str]:
+def zip_members(path: AnyPath) -> list[str]:
     """The files in a zip. Any other file has none."""
     if path.suffix.lower() != ".zip":
         return []
@@ -98,7 +98,7 @@ def zip_members(path: Place) -> list[str]:
 
 
 @contextmanager
-def _naming_damage(path: Place) -> Iterator[None]:
+def _naming_damage(path: AnyPath) -> Iterator[None]:
     try:
         yield
     except EOFError as error:
@@ -109,7 +109,9 @@ def _naming_damage(path: Place) -> Iterator[None]:
         raise UserError(f"Cannot read {path}: {error}.") from error
 
 
-def read_lines(path: Place, member: str = "", max_characters: int = 0) -> Iterator[tuple[int, str]]:
+def read_lines(
+    path: AnyPath, member: str = "", max_characters: int = 0
+) -> Iterator[tuple[int, str]]:
     """Numbered lines that are not blank. One past the size limit comes cut just after it."""
     limit = max_characters or MAX_LINE_CHARACTERS
     with opened(path, member) as raw, io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape") as file:
@@ -123,7 +125,7 @@ def read_lines(path: Place, member: str = "", max_characters: int = 0) -> Iterat
 
 
 def read_records(
-    path: Place, parse: Callable[[Row], T], tally: Tally, max_malformed_share: float
+    path: AnyPath, parse: Callable[[Row], T], tally: Tally, max_malformed_share: float
 ) -> Iterator[T]:
     """JSON lines or a table's rows, with keys in lower case, through `parse`.
 
@@ -146,13 +148,13 @@ def read_records(
     return parse_each(path, read_lines(path), parse_line, tally, max_malformed_share, advice)
 
 
-def table_rows(path: Place, parquet: bool) -> NumberedRows:
+def table_rows(path: AnyPath, parquet: bool) -> NumberedRows:
     with opened(path) as raw:
         yield from parquet_rows(raw) if parquet else csv_rows(raw, MAX_LINE_CHARACTERS)
 
 
 def parse_each(
-    path: Place,
+    path: AnyPath,
     lines: Iterable[tuple[int, S]],
     parse: Callable[[S], T],
     tally: Tally,

@@ -13,7 +13,7 @@ from rejoinder.errors import UserError
 from rejoinder.progress import warn
 from rejoinder.sources import convokit
 from rejoinder.sources.lines import OPENERS
-from rejoinder.store.places import Place, files_under, is_hidden, place
+from rejoinder.store.paths import AnyPath, files_under, is_hidden, parse_path
 from rejoinder.store.s3 import S3Path
 
 NAMED_FILES = 3
@@ -26,11 +26,11 @@ _DATA_SUFFIXES = {
 _NOT_DATA = re.compile(r"(?i:readme|licen[cs]e|_success)(\.|$)|(README|LICEN[CS]E)[-_]")
 
 
-def expand(option: str, patterns: Iterable[str]) -> tuple[Place, ...]:
+def expand(option: str, patterns: Iterable[str]) -> tuple[AnyPath, ...]:
     """Each pattern is a file, a folder (searched to any depth) or a glob, local or in S3."""
-    files: set[Place] = set()
+    files: set[AnyPath] = set()
     for pattern in patterns:
-        matches = _matches(place(option, pattern))
+        matches = _matches(parse_path(option, pattern))
         if not matches or not pattern:
             raise UserError(f"{option} {pattern}: no such file or folder.")
         found = [file for m in matches for file in (_data_files(m) if m.is_dir() else [m])]
@@ -43,7 +43,7 @@ def expand(option: str, patterns: Iterable[str]) -> tuple[Place, ...]:
     return tuple(sorted(_whole_corpora(files) if option == "--debates" else files, key=str))
 
 
-def _matches(pattern: Place) -> Sequence[Place]:
+def _matches(pattern: AnyPath) -> Sequence[AnyPath]:
     if isinstance(pattern, S3Path):
         pattern.check()
     if pattern.exists():
@@ -60,7 +60,7 @@ def _matches(pattern: Place) -> Sequence[Place]:
     return [S3Path(key) for key in folders | {file.key for file in files} if matching.match(key)]
 
 
-def _data_files(folder: Place) -> list[Place]:
+def _data_files(folder: AnyPath) -> list[AnyPath]:
     files, unfinished, foreign = [], [], []
     found = files_under(folder)
     corpora = {path.parent for path in found.values() if convokit.UTTERANCES.fullmatch(path.name)}
@@ -84,13 +84,13 @@ def _data_files(folder: Place) -> list[Place]:
     return files
 
 
-def _warn_of(skipped: Sequence[Place], reason: str) -> None:
+def _warn_of(skipped: Sequence[AnyPath], reason: str) -> None:
     if skipped:
         more = f" and {len(skipped) - NAMED_FILES:,} more" if len(skipped) > NAMED_FILES else ""
         warn(f"Skipped {', '.join(map(str, skipped[:NAMED_FILES]))}{more}: {reason}.")
 
 
-def _whole_corpora(files: set[Place]) -> set[Place]:
+def _whole_corpora(files: set[AnyPath]) -> set[AnyPath]:
     """However a ConvoKit corpus was named, its titles are read and its other files are not."""
     corpora = {file.parent for file in files if convokit.UTTERANCES.fullmatch(file.name)}
     titles = {path for folder in corpora if (path := folder / "conversations.json").exists()}

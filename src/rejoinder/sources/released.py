@@ -11,7 +11,7 @@ from typing import Any
 
 from rejoinder.errors import UserError
 from rejoinder.sources.lines import FORGIVEN_LINES, json_object, opened, read_records, text_field
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import Row
 from rejoinder.store.tally import Tally
 
@@ -28,7 +28,7 @@ _STYLES = {"claim": "claim", "premise": "premise", "functional": "filler"}
 _THEIR_VOCABULARY = "vocab.txt"  # lies beside the examples
 
 
-def released_files(debates: Sequence[Place]) -> tuple[Place, ...]:
+def released_files(debates: Sequence[AnyPath]) -> tuple[AnyPath, ...]:
     """The released files among --debates, which must be all of them or none."""
     # In S3 each look is a request, so of a thousand dumps only the likely few are opened.
     likely = (path for at, path in enumerate(debates) if not at or _named_splits(path))
@@ -45,13 +45,13 @@ def released_files(debates: Sequence[Place]) -> tuple[Place, ...]:
     return files
 
 
-def is_released(path: Place) -> bool:
+def is_released(path: AnyPath) -> bool:
     with suppress(UserError):  # a damaged file is for its own reader to report
         return _starts_as_released(path)
     return False
 
 
-def _starts_as_released(path: Place) -> bool:
+def _starts_as_released(path: AnyPath) -> bool:
     with opened(path) as raw, io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape") as file:
         head = file.read(HEAD_CHARACTERS)
     for line in [line for line in head.split("\n") if line.strip()][: FORGIVEN_LINES + 1]:
@@ -61,7 +61,7 @@ def _starts_as_released(path: Place) -> bool:
     return False
 
 
-def file_split(path: Place) -> str:
+def file_split(path: AnyPath) -> str:
     splits = _named_splits(path)
     if len(splits) != 1:
         raise UserError(
@@ -71,11 +71,11 @@ def file_split(path: Place) -> str:
     return splits.pop()
 
 
-def _named_splits(path: Place) -> set[str]:
+def _named_splits(path: AnyPath) -> set[str]:
     return {_SPLITS[word] for word in re.findall("[a-z]+", path.name.lower()) if word in _SPLITS}
 
 
-def read_released(path: Place, tally: Tally, max_malformed: float) -> Iterator[Row]:
+def read_released(path: AnyPath, tally: Tally, max_malformed: float) -> Iterator[Row]:
     """Each line's post, reply and passages, in their tokens. What a line lacks is None."""
     return read_records(path, _record, tally, max_malformed)
 

@@ -6,13 +6,13 @@ from collections.abc import Collection
 
 from rejoinder.errors import UserError
 from rejoinder.sources.lines import format_suffix, read_lines, zip_members
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 
 _NOTES = re.compile("readme|licen[cs]e", re.IGNORECASE)
 
 
 def read_vectors(
-    path: Place, wanted: Collection[str], zipped_width: int = 300
+    path: AnyPath, wanted: Collection[str], zipped_width: int = 300
 ) -> dict[str, list[float]]:
     """The vectors of the wanted lower-case words. A capitalised entry serves if none is exact.
 
@@ -41,7 +41,7 @@ def read_vectors(
     return vectors
 
 
-def vector_member(path: Place, width: int) -> str:
+def vector_member(path: AnyPath, width: int) -> str:
     """The file to read in a zip, by a name such as glove.6B.300d.txt. Any other file has none."""
     members = zip_members(path)
     texts = [name for name in members if name.lower().endswith((".txt", ".vec"))] or members

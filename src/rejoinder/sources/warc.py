@@ -7,14 +7,14 @@ from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from rejoinder.sources.lines import opened
 from rejoinder.sources.pages import MAX_PAGE_BYTES, Page
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.tally import Tally
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _BOOKKEEPING = (WarcRecordType.warcinfo, WarcRecordType.request, WarcRecordType.metadata)
 
 
-def read_pages(path: Place, tally: Tally, wanted: Callable[[str], bool]) -> Iterator[Page]:
+def read_pages(path: AnyPath, tally: Tally, wanted: Callable[[str], bool]) -> Iterator[Page]:
     """One record at a time. Those whose URL is not `wanted` are never decoded."""
     with opened(path) as file:
         for record in _whole_records(cast(BinaryIO, file)):

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from rejoinder.errors import UserError
-from rejoinder.store.places import Place, replacing
+from rejoinder.store.paths import AnyPath, replacing
 
 FORMAT_VERSION = 1
 
 
-def write_document(path: Place, content: Mapping[str, Any]) -> None:
+def write_document(path: AnyPath, content: Mapping[str, Any]) -> None:
     with replacing(path) as draft:
         document = {"format_version": FORMAT_VERSION, **content}
         draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
 
-def read_document(path: Place) -> dict[str, Any]:
+def read_document(path: AnyPath) -> dict[str, Any]:
     try:
         document: dict[str, Any] = json.loads(path.read_bytes())
     except ValueError as error:
@@ -24,7 +24,7 @@ def read_document(path: Place) -> dict[str, Any]:
     return without_version(document, path)
 
 
-def without_version(document: dict[str, Any], path: Place) -> dict[str, Any]:
+def without_version(document: dict[str, Any], path: AnyPath) -> dict[str, Any]:
     version = document.pop("format_version", None)
     if version != FORMAT_VERSION:
         raise UserError(

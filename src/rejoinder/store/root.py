@@ -12,7 +12,7 @@ from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.places import Place, local_folder
+from rejoinder.store.paths import AnyPath, local_folder
 from rejoinder.store.tally import Tally, listing
 
 MANIFEST = "manifest.json"
@@ -51,7 +51,7 @@ class Outcome:
 class Result:
     """A finished stage: its folder, and the fields of its manifest."""
 
-    path: Place
+    path: AnyPath
     stage: str
     fingerprint: str
     upstream: dict[str, str]  # every stage that led here, with its fingerprint
@@ -65,7 +65,7 @@ class Result:
     finished: str
 
     @property
-    def data(self) -> Place:
+    def data(self) -> AnyPath:
         return self.path / "data"
 
     @property
@@ -76,9 +76,9 @@ class Result:
 
 @dataclass(frozen=True)
 class Root:
-    path: Place
+    path: AnyPath
 
-    def folder(self, stage: str, fingerprint: str) -> Place:
+    def folder(self, stage: str, fingerprint: str) -> AnyPath:
         return self.path / stage / fingerprint
 
     def find(self, stage: str, fingerprint: str) -> Result | None:
@@ -119,7 +119,7 @@ class Root:
     def build(
         self,
         recipe: Recipe,
-        work: Callable[[Place], Outcome],
+        work: Callable[[AnyPath], Outcome],
         intact: Callable[[Result], bool] = lambda _: True,
     ) -> Result:
         """Reuse the recipe's result, or have `work` make it in the folder that it is given.
@@ -151,7 +151,7 @@ class Root:
         return result
 
 
-def _write_manifest(folder: Place, recipe: Recipe, outcome: Outcome, seconds: float) -> None:
+def _write_manifest(folder: AnyPath, recipe: Recipe, outcome: Outcome, seconds: float) -> None:
     upstream: dict[str, str] = {}
     for result in recipe.upstream:
         upstream |= result.upstream | {result.stage: result.fingerprint}

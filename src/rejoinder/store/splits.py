@@ -1,7 +1,7 @@
 """The examples table, one split at a time."""
 
 from rejoinder.errors import UserError
-from rejoinder.store.places import Place
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Result
 
 
@@ -14,6 +14,6 @@ def split_size(examples: Result, split: str) -> int:
     )
 
 
-def split_folder(examples: Result, split: str) -> Place:
+def split_folder(examples: Result, split: str) -> AnyPath:
     split_size(examples, split)
     return examples.data / split

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rejoinder.store.places import Place, files_under, is_hidden, replacing
+from rejoinder.store.paths import AnyPath, files_under, is_hidden, replacing
 from rejoinder.store.schemas import Row
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ BATCH_ROWS = 1024
 
 
 class Piece(NamedTuple):
-    path: Place
+    path: AnyPath
     group: int  # one of the file's row groups
     rows: int
 
@@ -30,7 +30,7 @@ def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
-def pieces(folder: Place) -> list[Piece]:
+def pieces(folder: AnyPath) -> list[Piece]:
     return [
         Piece(path, group, footer.row_group(group).num_rows)
         for path, footer in _footers(folder)
@@ -38,11 +38,11 @@ def pieces(folder: Place) -> list[Piece]:
     ]
 
 
-def count_rows(folder: Place) -> int:
+def count_rows(folder: AnyPath) -> int:
     return sum(footer.num_rows for _, footer in _footers(folder))
 
 
-def _footers(folder: Place) -> Iterator[tuple[Place, pq.FileMetaData]]:
+def _footers(folder: AnyPath) -> Iterator[tuple[AnyPath, pq.FileMetaData]]:
     for name, path in files_under(folder).items():
         if name.endswith(".parquet") and not is_hidden(name):
             with _opened(path) as file:
@@ -50,7 +50,7 @@ def _footers(folder: Place) -> Iterator[tuple[Place, pq.FileMetaData]]:
 
 
 @contextmanager
-def _opened(path: Place) -> Iterator[pq.ParquetFile]:
+def _opened(path: AnyPath) -> Iterator[pq.ParquetFile]:
     local = isinstance(path, Path)
     with pq.ParquetFile(path if local else path.open("rb"), pre_buffer=not local) as file:
         yield file
@@ -61,14 +61,14 @@ def read_piece(piece: Piece, columns: Sequence[str]) -> pa.Table:
         return file.read_row_group(piece.group, columns, use_threads=False)
 
 
-def read_rows(folder: Place, columns: Sequence[str] | None = None) -> Iterator[Row]:
+def read_rows(folder: AnyPath, columns: Sequence[str] | None = None) -> Iterator[Row]:
     for path, group, _ in pieces(folder):
         with _opened(path) as file:
             for batch in file.iter_batches(BATCH_ROWS, [group], columns, use_threads=False):
                 yield from batch.to_pylist()
 
 
-def write_rows(folder: Place, rows: Iterable[Row], schema: pa.Schema, part: int = 0) -> int:
+def write_rows(folder: AnyPath, rows: Iterable[Row], schema: pa.Schema, part: int = 0) -> int:
     count, path = 0, folder / f"part-{part}.parquet"
     with replacing(path) as draft, pq.ParquetWriter(draft, schema) as writer:
         for chunk in chunked(rows, 8 * BATCH_ROWS):
@@ -78,7 +78,7 @@ def write_rows(folder: Place, rows: Iterable[Row], schema: pa.Schema, part: int 
 
 
 def rows_with(
-    folder: Place, column: str, values: Iterable[str], columns: Sequence[str] | None = None
+    folder: AnyPath, column: str, values: Iterable[str], columns: Sequence[str] | None = None
 ) -> Iterator[Row]:
     """The rows whose `column` is one of a few values."""
     wanted = pa.array(list(values), pa.string())

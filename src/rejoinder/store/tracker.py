@@ -18,7 +18,7 @@ from filelock import FileLock
 from rejoinder.errors import UserError
 from rejoinder.progress import warn
 from rejoinder.store.ids import text_id
-from rejoinder.store.places import Place, local_folder
+from rejoinder.store.paths import AnyPath, local_folder
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -44,7 +44,7 @@ _ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class Tracker:
-    root: Place
+    root: AnyPath
     server: str = ""
 
     @property

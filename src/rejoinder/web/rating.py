@@ -3,8 +3,14 @@
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from rejoinder.study.design import ASPECTS, SCORES, Study, Thread
-from rejoinder.study.ratings import MAX_NAME_CHARACTERS, Answers, Question, Ratings, rater_name
+from rejoinder.evaluate.study.design import ASPECTS, SCORES, Study, Thread
+from rejoinder.evaluate.study.ratings import (
+    MAX_NAME_CHARACTERS,
+    Answers,
+    Question,
+    Ratings,
+    rater_name,
+)
 
 
 def rating_pages(study: Study, ratings: Ratings) -> Blueprint:

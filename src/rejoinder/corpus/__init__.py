@@ -1,0 +1,1 @@
+"""Threads, samples, passages and examples: the plain functions behind the stages."""

@@ -1,0 +1,35 @@
+"""Queries and phrases from a debate's last turns, as the thesis's chapter 9 proposes."""
+
+from dataclasses import replace
+from typing import Any
+
+from rejoinder.config.load import flatten
+from rejoinder.config.settings import Settings
+from rejoinder.corpus.claims import opinion_of
+from rejoinder.corpus.examples import build_bank
+from rejoinder.store.schemas import NO_PASSAGE, Row
+
+
+def turn_settings(settings: Settings) -> dict[str, Any]:
+    """For a fingerprint, where they count only once they are in use."""
+    return flatten(settings, "turns") if settings.turns.last else {}
+
+
+def query_text(sample: Row, settings: Settings) -> str:
+    return "\n".join([opinion_of(sample), *_last_turns(sample, settings)])
+
+
+def turn_phrases(sample: Row, settings: Settings) -> list[str]:
+    """Taken as a bank's are from passages, but always by the embedded tagger."""
+    if not (texts := _last_turns(sample, settings)) or not settings.turns.phrases:
+        return []
+    from rejoinder.corpus.phrases import with_phrases  # the tagger takes a second to load
+
+    turns = [with_phrases({"passage_id": NO_PASSAGE, "text": t}, settings.phrases) for t in texts]
+    bank = build_bank(turns, replace(settings.examples, bank_size=settings.turns.phrases))
+    return [phrase["tokens"] for phrase in bank]
+
+
+def _last_turns(sample: Row, settings: Settings) -> list[str]:
+    """Newest first."""
+    return [turn["text"] for turn in sample["history"][::-1][: settings.turns.last]]

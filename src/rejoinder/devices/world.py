@@ -1,0 +1,93 @@
+"""The processes of one job, and how they agree. A process on its own is a world of one."""
+
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as dist
+
+from rejoinder.errors import StoppedError, UserError
+from rejoinder.progress import silence
+from rejoinder.store.paths import AnyPath
+from rejoinder.store.root import Outcome, Recipe, Result, Root
+
+T = TypeVar("T")
+
+# A member that dies is noticed at once. This is for one that hangs, or has far more to decode.
+PATIENCE = timedelta(hours=2)
+
+
+@dataclass(frozen=True)
+class World:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+    cpu_group: dist.ProcessGroup | None = None  # on the CPU, so that agreeing never waits for a GPU
+
+    @property
+    def is_main(self) -> bool:
+        """The leader alone prints, logs, and writes checkpoints and manifests."""
+        return self.rank == 0
+
+    def gather(self, value: T) -> list[T]:
+        """Every member's value, by rank. It returns once all have called it."""
+        values: list[Any] = [value] * self.size
+        if self.size > 1:
+            dist.all_gather_object(values, value, self.cpu_group)
+        return values
+
+    def any(self, *flags: bool) -> list[bool]:
+        """Which flags some member has raised. Cheap enough for every step."""
+        raised = torch.tensor(flags, dtype=torch.int32)
+        if self.size > 1:
+            dist.all_reduce(raised, group=self.cpu_group)
+        return raised.bool().tolist()
+
+    def build(self, root: Root, recipe: Recipe, work: Callable[[AnyPath], Outcome]) -> Result:
+        """As `Root.build`, with every member doing `work`."""
+
+        def together(folder: AnyPath) -> Outcome:
+            self.gather(folder)
+            return work(folder)
+
+        if self.is_main:
+            return self.gather(root.build(recipe, together))[0]
+        order: AnyPath | Result | None
+        while not isinstance(order := self.gather(None)[0], Result):
+            work(root.folder(recipe.stage, recipe.fingerprint))
+        return order
+
+
+def pick_device(name: str, number: int = 0) -> torch.device:
+    gpus = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
+    if name == "cuda" and not gpus:
+        raise UserError("run.device is cuda, but torch finds no GPU.")
+    if number >= gpus > 0:
+        raise UserError(f"Each process needs a GPU of its own, and this machine has {gpus}.")
+    return torch.device("cuda", number) if gpus else torch.device("cpu")
+
+
+@contextmanager
+def joined(device: torch.device, rank: int, size: int, meeting: str = "env://") -> Iterator[World]:
+    """Members meet where their launcher said, or through a file if all are on this machine."""
+    if meeting.startswith("file:"):
+        loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+        os.environ |= {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
+    if rank:
+        silence()
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    backend = dist.get_default_backend_for_device(device)
+    dist.init_process_group(backend, meeting, rank=rank, world_size=size, timeout=PATIENCE)
+    # Not after a failure of this member alone: NCCL would wait for the others, and they for it.
+    try:
+        yield World(device, rank, size, dist.new_group(backend="gloo", timeout=PATIENCE))
+    except (UserError, StoppedError):
+        dist.destroy_process_group()
+        raise
+    dist.destroy_process_group()

@@ -1,0 +1,126 @@
+"""A report as Markdown, LaTeX and CSV. Whatever a debate or a run's name holds stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from rejoinder.evaluate.compare.comparison import Report
+from rejoinder.evaluate.compare.tables import Cell, Table, example_texts
+from rejoinder.store.schemas import Row
+from rejoinder.text.cells import as_text, one_line
+
+SCORE_COLUMNS = ("turns", "score", "value", "low", "high", "p")
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$#&]|<(?![\d.]+\))")  # but for p<0.001)
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "#$%&_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*"}  # which the \\ of the row before would take
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "\N{EN DASH}": "--",
+    }
+)
+
+
+def markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
+    blocks = [f"> {_markdown_text(note)}" for note in notes]
+    for table in tables:
+        rule = ["---", *["--:" if table.numeric else "---"] * (len(table.headings) - 1)]
+        rows = [[_markdown_text(_inline(cell)) for cell in row] for row in table.rows]
+        lines = [[*map(_markdown_text, table.headings)], rule, *rows]
+        blocks.append(f"### {_markdown_text(table.title)}")
+        blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
+        blocks.append(_markdown_text(table.note))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _inline(cell: Cell) -> str:
+    detail = ", ".join(filter(None, [cell.interval, cell.p]))
+    return f"{cell.text} ({detail})" if detail else cell.text
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text))
+
+
+def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
+    """The notes go in each caption, since a table is often pasted alone."""
+    blocks = ["% Needs \\usepackage{booktabs,longtable}"]
+    for table in tables:
+        columns = "r" * (len(table.headings) - 1) if table.numeric else r"p{0.62\linewidth}"
+        title = table.title if table.title.endswith((".", "?", "!")) else f"{table.title}."
+        caption = " ".join([title, table.note, *(notes if table.of_runs else [])])
+        lines = [
+            r"{\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\begin{{longtable}}{{l{columns}}}",
+            rf"\caption{{{_latex_text(caption)}}} \\",
+            r"\toprule",
+            _latex_row(_stacked(_latex_text(heading).split()) for heading in table.headings),
+            r"\midrule",
+            *(_latex_row(map(_latex_cell, row)) for row in table.rows),
+            r"\bottomrule",
+            r"\end{longtable}}",
+        ]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _latex_cell(cell: Cell) -> str:
+    details = [rf"{{\tiny {_latex_text(part)}}}" for part in (cell.interval, cell.p) if part]
+    return _stacked([_latex_text(cell.text), *details])
+
+
+def _stacked(lines: Sequence[str]) -> str:
+    text = r" \\ ".join(lines)
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\end{{tabular}}" if len(lines) > 1 else text
+
+
+def _latex_row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _latex_text(text: str) -> str:
+    return one_line(text).translate(_LATEX)
+
+
+def scores_csv(report: Report) -> str:
+    """A row for each run, length of history and score, with every digit."""
+    about = ["label", "system", "run_id", "data_fingerprint", "oracle"]
+    rows = [
+        [*(run[key] for key in about), *row]
+        for name, run in report["runs"].items()
+        for row in score_rows(report, name)
+    ]
+    return _csv([["run", *about[1:], *SCORE_COLUMNS], *rows])
+
+
+def score_rows(report: Report, name: str) -> Iterator[list[object]]:
+    whole: Row = {"scores": report["systems"][name], "intervals": report["intervals"][name]}
+    groups: list[Row] = [whole | {"turns": "all"}, *report["by_history"][name]]
+    for group in groups:
+        for score, value in group["scores"].items():
+            if not score.endswith("_p"):
+                ends = group["intervals"].get(score, [None, None])
+                yield [group["turns"], score, value, *ends, group["scores"].get(f"{score}_p")]
+
+
+def examples_csv(report: Report) -> str:
+    rows = [
+        [example["sample_id"], example["title"], source, text]
+        for example in report["examples"]
+        for source, text in example_texts(report, example)
+    ]
+    return _csv([["sample_id", "title", "from", "text"], *rows])
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([as_text(c) if isinstance(c, str) else c for c in r] for r in rows)
+    return text.getvalue()

@@ -1,0 +1,38 @@
+"""The scorecards of a root's own systems."""
+
+from collections.abc import Mapping
+
+from rejoinder.config.systems import load_system
+from rejoinder.evaluate.compare.scorecard import Scorecard
+from rejoinder.evaluate.corpus import describe_corpus
+from rejoinder.evaluate.scoring import read_analysis
+from rejoinder.store.root import Result, Root
+from rejoinder.store.tables import rows_with
+
+SOME_DEBATES = (
+    "Only some test debates were answered (test.debates). The corpus's figures, and those of "
+    "people's replies, are of them all."
+)
+
+
+def scorecards(root: Root, scores: Mapping[str, Result], notice: str) -> dict[str, Scorecard]:
+    """`scores` are by system, and all of one examples table."""
+    examples = root.source(next(iter(scores.values())), "examples")
+    corpus = describe_corpus(root, examples)
+    shown = [sample["sample_id"] for sample in corpus["examples"]]
+    cards = {}
+    for name, result in scores.items():
+        outputs = root.source(result, f"outputs/{name}")
+        replies = rows_with(outputs.data, "sample_id", shown)
+        cards[name] = Scorecard(
+            system=name,
+            description=load_system(name).description,
+            data=examples.fingerprint,
+            settings=outputs.settings,
+            scores=result.details,
+            notice=f"{notice} {SOME_DEBATES * ('test.debates' in outputs.settings)}".strip(),
+            corpus=corpus,
+            replies={reply.pop("sample_id"): reply for reply in replies},
+            **read_analysis(result),
+        )
+    return cards

@@ -1,0 +1,46 @@
+"""BLEU-2 by sacrebleu, as statistics that add up, so that any subset can be scored cheaply."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.metrics.bleu import BLEU
+
+from rejoinder.evaluate.scores.references import References, score_each
+
+Statistics = NDArray[np.int64]  # output and reference lengths, 1- and 2-gram matches and totals
+
+_ORDER = 2
+
+
+def bleu_statistics(outputs: Sequence[str], references: References) -> Statistics:
+    """One row for each tokenised output. References may vary in number, and are never padded."""
+    rows = score_each(_counter, outputs, references)
+    return np.array(rows, dtype=np.int64).reshape(-1, 2 + 2 * _ORDER)
+
+
+def _counter(references: Sequence[str]) -> Callable[[str], list[int]]:
+    streams = [[text] for text in references]
+    metric = BLEU(max_ngram_order=_ORDER, tokenize="none", force=True, references=streams)
+
+    def count(output: str) -> list[int]:
+        score = metric.corpus_score([output], None)
+        return [score.sys_len, score.ref_len, *score.counts, *score.totals]
+
+    return count
+
+
+def bleu(summed: Statistics) -> float:
+    """The corpus score, 0 to 100, from rows that have been added up."""
+    return float(bleu_of_sums(summed))
+
+
+def bleu_of_sums(sums: NDArray[Any]) -> NDArray[np.float64]:
+    """sacrebleu's formula and its smoothing, on many corpora at once: [..., 6] to [...]."""
+    length, reference_length, words, pairs, all_words, all_pairs = np.moveaxis(sums, -1, 0)
+    precisions = (
+        words / np.maximum(all_words, 1) * np.maximum(pairs, 0.5) / np.maximum(all_pairs, 1)
+    )
+    brevity = np.exp(np.minimum(1 - reference_length / np.maximum(length, 1), 0))
+    return np.where(all_pairs > 0, 100 * brevity * np.sqrt(precisions), 0)

@@ -1,1 +1,0 @@
-"""Passages, search, and the phrase bank."""

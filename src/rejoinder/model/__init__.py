@@ -1,1 +1,0 @@
-"""The planner of Lin (2020), chapter 5."""

@@ -1,0 +1,1 @@
+"""The networks, their folders, and the search for their words."""

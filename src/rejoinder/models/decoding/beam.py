@@ -1,0 +1,179 @@
+"""Batched beam search, over any network's next-word probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from rejoinder.config.settings import SearchSettings
+from rejoinder.models.decoding.hybrid import Hybrid
+from rejoinder.models.word_loss import likeliest
+from rejoinder.text.tokens import BOS, END, EOS, PAD, SPECIAL_TOKENS
+
+States = tuple[Tensor, ...]
+Banned = Sequence[Sequence[int]]  # runs of words that no hypothesis may have
+
+_STOPS = [EOS, END]
+
+
+class Writer(Protocol):
+    """A decoder, with all that it reads of B examples."""
+
+    @property
+    def start(self) -> States:
+        """Each [B, ...]."""
+
+    @property
+    def sentences(self) -> Tensor:
+        """[B] how many to write, each ending in EOS."""
+
+    @property
+    def may_end_after(self) -> int | None:
+        """So many words. If given, `sentences` is only a limit, and the last one ends in END."""
+
+    def step(self, previous: Tensor, sentence: Tensor, state: States, /) -> tuple[Tensor, States]:
+        """For K hypotheses [B, K] with states [B, K, ...]: [B, K, V], as wide as `logit_rows`."""
+
+    def select(self, rows: Tensor) -> Self: ...
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    score: float  # mean log-probability, each sentence's end included
+    tokens: list[int]
+
+
+@dataclass(frozen=True)
+class _Beams:
+    """K hypotheses for each example that is still being decoded."""
+
+    scores: Tensor  # [B, K] summed log-probability; -inf marks an empty place
+    tokens: Tensor  # [B, K, t + 1] from BOS on
+    words: Tensor  # [B, K, t + 2] the same without BOS or stops, after two or more PADs
+    sentence: Tensor  # [B, K] which one is being written
+    written: Tensor  # [B, K] how many words it has
+    state: States
+
+    def select(self, rows: Tensor) -> "_Beams":
+        tensors = {name: tensor[rows] for name, tensor in vars(self).items() if name != "state"}
+        return _Beams(**tensors, state=tuple(part[rows] for part in self.state))
+
+
+def beam_search(
+    writer: Writer,
+    settings: SearchSettings,
+    hybrid: Hybrid | None = None,
+    banned: Banned = (),
+    trigram: int = 3,
+) -> list[Hypothesis]:
+    """A hypothesis ends with its last sentence, and an example once `beam` have ended.
+
+    `trigram` is how many of the writer's tokens stand for three words.
+    """
+    once = trigram if settings.block_trigrams else 0
+    beams = _first_beams(writer.start, settings.beam)
+    active = torch.arange(len(beams.scores), device=beams.scores.device)
+    ended: list[list[tuple[float, list[int]]]] = [[] for _ in active]
+    while len(active):
+        beams = _step(writer, beams, settings, hybrid, banned, once)
+        complete = (beams.sentence >= writer.sentences[:, None]) | (beams.tokens[..., -1] == END)
+        for row, place in (complete & beams.scores.isfinite()).nonzero().tolist():
+            tokens = beams.tokens[row, place, 1:].tolist()
+            ended[active[row]].append((beams.scores[row, place].item() / len(tokens), tokens))
+        beams.scores.masked_fill_(complete, -torch.inf)
+        wanting = active.new_tensor([len(ended[i]) < settings.beam for i in active.tolist()])
+        going = wanting.bool() & beams.scores.isfinite().any(1)
+        if not going.all():
+            active, beams, writer = active[going], beams.select(going), writer.select(going)
+            hybrid = hybrid and hybrid.select(going)
+    return [Hypothesis(*max(found)) for found in ended]
+
+
+def parted(tokens: list[int]) -> list[list[int]]:
+    """The words before each EOS or END."""
+    ends = [at for at, token in enumerate(tokens) if token in _STOPS]
+    return [tokens[start + 1 : end] for start, end in zip([-1, *ends], ends, strict=False)]
+
+
+def _first_beams(start: States, width: int) -> _Beams:
+    state = tuple(part.unsqueeze(1).repeat_interleave(width, 1) for part in start)
+    scores = state[0].new_full(state[0].shape[:2], -torch.inf)
+    scores[:, 0] = 0
+    zeros = torch.zeros_like(scores, dtype=torch.long)
+    tokens, words = zeros.new_full((*zeros.shape, 1), BOS), zeros.new_full((*zeros.shape, 2), PAD)
+    return _Beams(scores, tokens, words, zeros, zeros, state)
+
+
+def _step(
+    writer: Writer,
+    beams: _Beams,
+    settings: SearchSettings,
+    hybrid: Hybrid | None,
+    banned: Banned,
+    once: int,
+) -> _Beams:
+    """Extend each hypothesis by a token, and keep each example's best."""
+    size, width = beams.scores.shape
+    probabilities, state = writer.step(beams.tokens[..., -1], beams.sentence, beams.state)
+    _ban(probabilities, beams.words, banned)
+    _ban_repeats(probabilities, beams.words, once)
+    _forbid(probabilities, beams, writer, settings)
+
+    # Logs only of each hypothesis's best, since no other word can be among the example's best.
+    best, candidates = hybrid.expand(probabilities) if hybrid else likeliest(probabilities, width)
+    scores = beams.scores.unsqueeze(2) + best.log()
+    if hybrid and hybrid.reranks(beams.tokens):
+        chosen = hybrid.by_coverage(beams.tokens, candidates, scores)[:, :width]
+    else:
+        chosen = scores.flatten(1).topk(width, 1).indices
+    token = candidates.flatten(1).gather(1, chosen)
+    origin = torch.arange(size, device=chosen.device).unsqueeze(1), chosen // best.size(2)
+    stops, words = (token == EOS) | (token == END), beams.words[origin]
+    return _Beams(
+        scores=scores.flatten(1).gather(1, chosen),
+        tokens=torch.cat([beams.tokens[origin], token.unsqueeze(2)], 2),
+        words=torch.where(
+            stops.unsqueeze(2),
+            F.pad(words, (1, 0), value=PAD),
+            torch.cat([words, token.unsqueeze(2)], 2),
+        ),
+        sentence=beams.sentence[origin] + stops,
+        written=(beams.written[origin] + 1).masked_fill(stops, 0),
+        state=tuple(part[origin] for part in state),
+    )
+
+
+def _ban(probabilities: Tensor, words: Tensor, banned: Banned) -> None:
+    """Zero each word that would complete a banned run, in place."""
+    for *lead, last in banned:
+        if (start := words.size(2) - len(lead)) >= 0:
+            probabilities[..., last] *= (words[..., start:] != words.new_tensor(lead)).any(2)
+
+
+def _ban_repeats(probabilities: Tensor, words: Tensor, length: int) -> None:
+    """Zero each word that would complete a run of this length for the second time, in place."""
+    if 0 < length <= words.size(2):
+        runs = words.unfold(2, length, 1)
+        repeats = (runs[..., :-1] == runs[..., -1:, 1:]).all(3)
+        probabilities.scatter_(2, runs[..., -1].masked_fill(~repeats, PAD), 0)
+
+
+def _forbid(probabilities: Tensor, beams: _Beams, writer: Writer, settings: SearchSettings) -> None:
+    """Zero what may not come next, in place. A hypothesis is always left some way on."""
+    stops = probabilities[..., _STOPS].clamp_min(torch.finfo(probabilities.dtype).tiny)
+    probabilities[..., : len(SPECIAL_TOKENS)] = 0
+    probabilities[(beams.written >= settings.max_sentence_tokens).nonzero(as_tuple=True)] = 0
+    # A sentence needs a word, unless none is left to say.
+    starting = beams.written == 0
+    stops[starting] *= probabilities[starting].amax(1, keepdim=True) == 0
+    if writer.may_end_after is None:
+        stops[..., _STOPS.index(END)] = 0
+    else:
+        last = beams.sentence + 1 >= writer.sentences[:, None]
+        said = beams.tokens.size(2) - 1 - beams.sentence
+        stops[..., _STOPS.index(EOS)] *= ~last
+        stops[..., _STOPS.index(END)] *= last | (said >= writer.may_end_after)
+    probabilities[..., _STOPS] = stops

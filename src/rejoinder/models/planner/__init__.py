@@ -1,0 +1,1 @@
+"""The planner of Lin (2020), and its variants."""

@@ -1,0 +1,155 @@
+"""The whole model of chapter 5, and its three losses."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from rejoinder.config.settings import ModelSettings, SearchSettings, TrainSettings
+from rejoinder.models.batch import Batch
+from rejoinder.models.decoding.beam import States, Writer
+from rejoinder.models.encoder import BiLSTM, Memory, State
+from rejoinder.models.encoding import START_SLOT
+from rejoinder.models.network import Losses, Network, Outline, speaker_embedding
+from rejoinder.models.planner.content import ContentPlanner, Plan
+from rejoinder.models.planner.realiser import Realiser
+from rejoinder.text.tokens import BOS, PAD
+
+
+@dataclass(frozen=True)
+class PlanLosses(Losses):
+    """The terms of equation 5.19. `words` is 5.18."""
+
+    selection: Tensor  # [B] (5.11)
+    style: Tensor  # [B] (5.13)
+    selection_logits: Tensor  # [B, I + 1, M] for each sentence, then for End
+
+    @property
+    def totals(self) -> dict[str, Tensor]:
+        return super().totals | {"selection": self.selection.sum(), "style": self.style.sum()}
+
+
+class Planner(Network):
+    section, optimised_by = "model", "train"
+    settings: ModelSettings
+
+    def __init__(self, settings: ModelSettings, words: int, with_speakers: bool) -> None:
+        super().__init__(settings, words)
+        self.encoder = BiLSTM(
+            settings.embedding, settings.encoder, settings.layers, settings.dropout
+        )
+        self.reader = BiLSTM(settings.embedding, settings.reader)
+        self.content = ContentPlanner(settings)
+        self.realiser = Realiser(settings, words)
+        # Last, so that with one seed the systems start from the same weights otherwise.
+        self.speakers = speaker_embedding(settings.embedding) if with_speakers else None
+
+    def encode(self, batch: Batch) -> tuple[Memory, State]:
+        """Equations 5.1 to 5.5. The state starts both decoders."""
+        source_mask, bank_mask = batch.source != PAD, batch.bank[..., 0] != PAD
+        states, last = self.encoder(self.embed_input(batch), source_mask)
+        phrases, _ = self.reader(self.words(batch.bank).sum(2), bank_mask)
+        return Memory(batch.source, states.contiguous(), source_mask, phrases, bank_mask), last
+
+    def forward(self, batch: Batch) -> PlanLosses:
+        """Teacher forcing: one call of each LSTM for the whole batch."""
+        return self.losses(batch, *self.encode(batch))
+
+    def losses(self, batch: Batch, memory: Memory, start: State) -> PlanLosses:
+        exact = self.words.weight.dtype  # losses are never taken in autocast's lower precision
+        selections = batch.selections.to(exact)
+        read, expected = selections[:, :-1], selections[:, 1:]
+        states, selection_logits, style_logits, _ = self.content(
+            memory, read, read.cumsum(1), start
+        )
+
+        selection_logits, style_logits = selection_logits.to(exact), style_logits.to(exact)
+        real_steps = torch.arange(read.size(1), device=self.device) <= batch.sentences.unsqueeze(1)
+        decided = real_steps.unsqueeze(2) & memory.bank_mask.unsqueeze(1)
+        decided[..., START_SLOT] = False
+        selection = F.binary_cross_entropy_with_logits(selection_logits, expected, reduction="none")
+        # Step 0 read Start, so sentence i is step i + 1.
+        style = F.cross_entropy(style_logits[:, 1:].mT, batch.styles, reduction="none")
+
+        previous = F.pad(batch.target[:, :-1], (1, 0), value=BOS)
+        plan_states = states[:, 1:].take_along_dim(batch.sentence_of.unsqueeze(2), 1)
+        styles = batch.styles.gather(1, batch.sentence_of)
+        prediction, _ = self.realiser(memory, self.embed(previous), plan_states, styles, start)
+        word_total, words = self.realiser.loss(prediction, batch)
+        return PlanLosses(
+            word_total,
+            words.sum(1),
+            (selection * decided).sum((1, 2)),
+            (style * real_steps[:, 1:]).sum(1),
+            selection_logits,
+        )
+
+    def outline(
+        self, batch: Batch, settings: SearchSettings, oracle: bool
+    ) -> tuple[list[Outline], Writer]:
+        memory, start = self.encode(batch)
+        if oracle:
+            plan = self.content.follow(memory, start, batch)
+        else:
+            plan = self.content.plan(memory, start, settings)
+        outlines = [
+            Outline(
+                styles=plan.styles[row, :count].tolist(),
+                selected=[s.nonzero().flatten().tolist() for s in plan.selections[row, :count]],
+            )
+            for row, count in enumerate(plan.sentences.tolist())
+        ]
+        return outlines, Realising(self, memory, plan, tuple(s.transpose(0, 1) for s in start))
+
+    def loss_weights(self, train: TrainSettings) -> dict[str, float]:
+        return {"word": 1.0, "selection": train.selection_weight, "style": train.style_weight}
+
+    def optimiser(self, trained: Iterable[Tensor], train: TrainSettings) -> torch.optim.Optimizer:
+        """As in the thesis's 6.2."""
+        return torch.optim.Adagrad(
+            trained,
+            lr=train.learning_rate,
+            initial_accumulator_value=train.initial_accumulator,
+            fused=self.device.type == "cpu" or None,
+        )
+
+    def start_at(self, unigram: Tensor) -> None:
+        self.realiser.project.bias.data.copy_(unigram)
+
+
+@dataclass(frozen=True)
+class Realising:
+    """The realiser, ready to write each sentence of a plan."""
+
+    planner: Planner
+    memory: Memory
+    plan: Plan
+    start: States  # hidden and cell, each [B, layers, H]
+    may_end_after: None = None
+
+    @property
+    def sentences(self) -> Tensor:
+        return self.plan.sentences
+
+    def step(self, previous: Tensor, sentence: Tensor, state: States) -> tuple[Tensor, States]:
+        plan, realiser = self.plan, self.planner.realiser
+        rows = torch.arange(len(sentence), device=sentence.device).unsqueeze(1)
+        planned = rows, sentence.clamp_max(plan.styles.size(1) - 1)
+        prediction, state = realiser(
+            self.memory,
+            self.planner.embed(previous),
+            plan.states[planned],
+            plan.styles[planned],
+            tuple(part.flatten(0, 1).transpose(0, 1).contiguous() for part in state),
+        )
+        state = tuple(part.transpose(0, 1).unflatten(0, previous.shape) for part in state)
+        return realiser.probabilities(prediction, self.memory.source), state
+
+    def select(self, rows: Tensor) -> "Realising":
+        memory, plan = self.memory.select(rows), self.plan.select(rows)
+        return replace(self, memory=memory, plan=plan, start=tuple(s[rows] for s in self.start))
+
+
+NETWORK = Planner

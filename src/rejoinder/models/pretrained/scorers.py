@@ -1,0 +1,90 @@
+"""Pretrained encoders that score texts: rerankers, entailment models and embeddings."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from rejoinder.devices.precision import DTYPES, pick_precision
+from rejoinder.errors import UserError
+from rejoinder.models.pretrained.loading import load_pretrained
+
+Texts = tuple[str, ...]  # one text, or a pair
+
+MAX_TOKENS = 256
+BATCH_TOKENS = 1024  # on a CPU, larger batches only add padding
+GPU_BATCH_TOKENS = 16_384
+
+
+class _Encoder:
+    head = "ForSequenceClassification"
+
+    def __init__(self, setting: str, name: str, device: torch.device) -> None:
+        dtype = DTYPES[pick_precision("auto", device)]
+        model, self._tokenizer = load_pretrained(setting, name, self.head, dtype)
+        self._model, self._device = model.to(device).eval(), device
+        self._described = f"{setting}: '{name}'"
+
+    @torch.inference_mode()
+    def _encode(self, inputs: Sequence[Texts]) -> Tensor:
+        """A row for each input, of which there is one at least. Equal ones are run once."""
+        distinct = list(dict.fromkeys(inputs))
+        columns = map(list, zip(*distinct, strict=True))
+        tokens = self._tokenizer(*columns, truncation=True, max_length=MAX_TOKENS)
+        rows: dict[Texts, Tensor] = {}
+        for places in self._batches([len(ids) for ids in tokens["input_ids"]]):
+            chosen = {name: [values[at] for at in places] for name, values in tokens.items()}
+            batch = self._tokenizer.pad(chosen, return_tensors="pt").to(self._device)
+            read = self._read(self._model(**batch), batch["attention_mask"]).float().cpu()
+            rows.update(zip((distinct[at] for at in places), read, strict=True))
+        return torch.stack([rows[texts] for texts in inputs])
+
+    def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        room = BATCH_TOKENS if self._device.type == "cpu" else GPU_BATCH_TOKENS
+        left = sorted(range(len(lengths)), key=lengths.__getitem__)
+        while left:
+            size = min(max(room // lengths[left[-1]], 1), len(left))
+            yield [left.pop() for _ in range(size)]
+
+    def _read(self, output: Any, mask: Tensor) -> Tensor:
+        logits: Tensor = output.logits
+        return logits
+
+
+class Reranker(_Encoder):
+    def __init__(self, setting: str, name: str, device: torch.device) -> None:
+        super().__init__(setting, name, device)
+        if self._model.config.num_labels != 1:
+            raise UserError(f"{self._described} is no reranker, which has a single score.")
+
+    def logits(self, query: str, texts: Sequence[str]) -> list[float]:
+        return self._encode([(query, text) for text in texts])[:, 0].tolist()
+
+
+class Entailment(_Encoder):
+    LABELS = ("entailment", "contradiction")
+
+    def __init__(self, setting: str, name: str, device: torch.device) -> None:
+        super().__init__(setting, name, device)
+        self._places = {label.lower(): at for at, label in self._model.config.id2label.items()}
+        if not self._places.keys() >= set(self.LABELS):
+            raise UserError(f"{self._described} lacks the labels {' and '.join(self.LABELS)}.")
+
+    def probabilities(self, label: str, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """Each pair is a premise and a hypothesis."""
+        return self._encode(pairs).softmax(1)[:, self._places[label]].tolist() if pairs else []
+
+
+class Embedder(_Encoder):
+    head = ""
+
+    def vectors(self, texts: Sequence[str]) -> dict[str, Tensor]:
+        """Of unit length."""
+        found = F.normalize(self._encode([(text,) for text in texts]))
+        return dict(zip(texts, found, strict=True))
+
+    def _read(self, output: Any, mask: Tensor) -> Tensor:
+        states: Tensor = output.last_hidden_state.float()
+        return (states * mask.unsqueeze(2)).sum(1)

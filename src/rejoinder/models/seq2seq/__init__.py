@@ -1,0 +1,1 @@
+"""The networks of Hua and Wang (2018)."""

@@ -1,0 +1,1 @@
+"""Finding passages: BM25, embedded or on a search server."""

@@ -1,0 +1,94 @@
+"""Builds the embedded index: for each stem, the passages that hold it and its BM25 score in each.
+
+The stems come from our tokeniser and the formula is Lucene's, so every engine gives the same.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rejoinder.retrieve.queries import K1, B
+from rejoinder.store.documents import write_document
+from rejoinder.text.content import content_stem
+
+STEMS = "stems.json"
+COLUMNS = ("passage_id", "tokens")  # those of PHRASES that an index is made from
+_EXACT_LENGTHS = 24
+
+Integers = NDArray[np.int64]
+
+
+def build_index(folder: Path, tables: Iterable[pa.Table]) -> int:
+    """Index one or more passages in an empty folder. One table of COLUMNS is held at a time."""
+    stems: dict[str, int] = {}
+    ids, lengths = [], []
+    holders = np.zeros(0, np.int64)  # how many passages hold each stem
+    with TemporaryFile(dir=folder) as counted:
+        for table in tables:
+            postings = _count(table["tokens"].combine_chunks(), stems)
+            np.save(counted, postings.astype(np.int32))
+            stem, passage, uses = postings
+            digits = "".join(table["passage_id"].to_pylist())
+            ids.append(np.frombuffer(bytes.fromhex(digits), ">u8"))
+            lengths.append(np.bincount(passage, uses, len(table)).astype(np.int64))
+            holders = np.pad(holders, (0, len(stems) - len(holders)))
+            holders += np.bincount(stem, minlength=len(stems))
+        counted.seek(0)
+        _write_postings(folder, counted, lengths, holders)
+    np.save(folder / "ids.npy", np.concatenate(ids).astype(np.uint64))
+    write_document(folder / STEMS, {"stems": list(stems)})
+    return sum(map(len, ids))
+
+
+def _count(texts: pa.Array, stems: dict[str, int]) -> Integers:
+    """Three rows, sorted: a stem, a text's place and its uses there. Numbers the new `stems`."""
+    tokens = pc.ascii_split_whitespace(texts)
+    words = tokens.flatten().dictionary_encode()
+    found = map(content_stem, words.dictionary.to_pylist())
+    numbers = np.fromiter((stems.setdefault(s, len(stems)) if s else -1 for s in found), np.int64)
+    stem, text = numbers[words.indices.to_numpy()], pc.list_parent_indices(tokens).to_numpy()
+    pairs, uses = np.unique((stem << 32 | text)[stem >= 0], return_counts=True)
+    return np.stack([pairs >> 32, pairs & 2**32 - 1, uses])
+
+
+def _write_postings(
+    folder: Path, counted: IO[bytes], lengths: Sequence[Integers], holders: Integers
+) -> None:
+    """Each stem's postings lie together, from `starts[stem]`, in the order of the passages."""
+    total = sum(map(len, lengths))
+    mean_length = max(sum(part.sum() for part in lengths), 1) / total
+    rarity = np.log1p((total - holders + 0.5) / (holders + 0.5))
+    starts = np.concatenate([[0], np.cumsum(holders)])
+    passages = _reserved(folder / "passages.npy", starts[-1], np.int32)
+    scores = _reserved(folder / "scores.npy", starts[-1], np.float32)
+    free, first = starts[:-1].copy(), 0
+    for part in lengths:
+        stem, passage, uses = np.load(counted)
+        present, offsets, counts = np.unique(stem, return_index=True, return_counts=True)
+        places = np.repeat(free[present] - offsets, counts) + np.arange(len(stem))
+        damping = K1 * (1 - B + B * _as_lucene_stores(part) / mean_length)
+        passages[places] = first + passage
+        scores[places] = rarity[stem] * (K1 + 1) * uses / (uses + damping[passage])
+        free[present] += counts
+        first += len(part)
+    np.save(folder / "starts.npy", starts)
+
+
+def _reserved(path: Path, size: int, kind: type[np.generic]) -> NDArray[np.generic]:
+    """Written out before it is mapped, so that a full disk is an error and not a SIGBUS."""
+    np.save(path, np.zeros(size, kind))
+    mapped: NDArray[np.generic] = np.load(path, mmap_mode="r+")
+    return mapped
+
+
+def _as_lucene_stores(lengths: Integers) -> Integers:
+    """In one byte: what a length has over 24 is cut to its four leading bits."""
+    over = np.maximum(lengths - _EXACT_LENGTHS, 0)
+    cut: Integers = np.maximum(np.frexp(over)[1] - 4, 0)
+    return lengths - over + (over >> cut << cut)

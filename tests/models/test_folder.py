@@ -1,0 +1,69 @@
+import json
+
+import pytest
+import safetensors.torch
+import torch
+from torch.testing import assert_close
+
+from rejoinder.config.systems import load_system
+from rejoinder.errors import UserError
+from rejoinder.models.encoding import Encoding
+from rejoinder.models.folder import Model, load_model, save_model
+from rejoinder.models.vocabulary import Vocabulary
+from rejoinder.models.weights import load_weights
+from support.planners import WORDS, random_planner
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture
+def model(tmp_path):
+    planner = random_planner(dtype=torch.float32)
+    vocabulary = Vocabulary(tuple(f"wörd{number}" for number in range(WORDS)))
+    model = Model(planner, Encoding(vocabulary, planner.settings, "history", "learned"))
+    save_model(tmp_path, model, load_system("multi-speaker"))
+    return model
+
+
+def test_a_saved_model_loads_whole(model, tmp_path):
+    loaded = load_model(tmp_path, CPU)
+    assert loaded.encoding == model.encoding
+    assert_close(loaded.network.state_dict(), model.network.state_dict(), rtol=0, atol=0)
+
+
+def test_weights_pass_to_and_from_the_safetensors_package(model, tmp_path):
+    weights = model.network.state_dict()
+    assert_close(safetensors.torch.load_file(tmp_path / "weights.safetensors"), dict(weights))
+    safetensors.torch.save_file(weights, tmp_path / "theirs", metadata={"made": "elsewhere"})
+    assert_close(load_weights(tmp_path / "theirs"), dict(weights))
+
+
+@pytest.mark.parametrize("kept", [0, 20, -40])
+def test_cut_weights_are_named(model, tmp_path, kept):
+    path = tmp_path / "weights.safetensors"
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(UserError, match="damaged"):
+        load_model(tmp_path, CPU)
+
+
+def test_a_later_format_is_refused(model, tmp_path):
+    path = tmp_path / "model.json"
+    path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 99'))
+    with pytest.raises(UserError, match="format version 99"):
+        load_model(tmp_path, CPU)
+
+
+def test_a_folder_from_before_networks_had_options_loads(model, tmp_path):
+    path = tmp_path / "model.json"
+    described = json.loads(path.read_text())
+    del described["options"]
+    path.write_text(json.dumps(described))
+    assert load_model(tmp_path, CPU).encoding == model.encoding
+
+
+@pytest.mark.parametrize("kind", ["transformer", "batch", "../planner"])
+def test_an_unknown_kind_is_named(model, tmp_path, kind):
+    path = tmp_path / "model.json"
+    path.write_text(path.read_text().replace('"planner"', f'"{kind}"'))
+    with pytest.raises(UserError, match=f"no network of the kind '{kind}'"):
+        load_model(tmp_path, CPU)

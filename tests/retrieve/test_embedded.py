@@ -1,0 +1,89 @@
+import math
+import random
+
+import pyarrow as pa
+import pytest
+
+from rejoinder.retrieve.embedded import WINDOW, PassageIndex
+from rejoinder.retrieve.postings import build_index
+from rejoinder.retrieve.queries import best_hits, queries
+from rejoinder.store.tables import chunked
+
+WORDS = [f"w{a}{b}x" for a in "bcdfg" for b in "hklmn"]
+
+
+def index_of(folder, texts, rows_per_table=7):
+    rows = ({"passage_id": f"{n:016x}", "tokens": text} for n, text in texts)
+    build_index(folder, map(pa.Table.from_pylist, chunked(rows, rows_per_table)))
+    return PassageIndex(folder)
+
+
+def bm25(documents, document, query, k1=1.2, b=0.75):
+    mean = sum(map(len, documents)) / len(documents)
+    score = 0
+    for term in query:
+        holding, uses = sum(term in other for other in documents), document.count(term)
+        rarity = math.log(1 + (len(documents) - holding + 0.5) / (holding + 0.5))
+        score += rarity * uses * (k1 + 1) / (uses + k1 * (1 - b + b * len(document) / mean))
+    return score
+
+
+def test_the_top_three_are_those_of_the_formula(tmp_path):
+    rng = random.Random(0)
+    documents = [rng.choices(WORDS, range(1, 26), k=rng.randint(3, 30)) for _ in range(60)]
+    index = index_of(tmp_path, enumerate(map(" ".join, documents)))
+    for _ in range(20):
+        query = rng.sample(WORDS, 5)
+        scores = [bm25(documents, document, query) for document in documents]
+        hits = index.search(" ".join(query), 3)
+        best = pytest.approx(sorted(scores, reverse=True)[:3], abs=1e-3)
+        assert [hit["score"] for hit in hits] == best
+        assert [scores[int(hit["passage_id"], 16)] for hit in hits] == best
+
+
+def test_ties_go_to_the_lowest_ids_in_any_order_of_indexing(tmp_path):
+    index = index_of(tmp_path, [(n, "wages rose") for n in range(50, 0, -1)])
+    assert [int(hit["passage_id"], 16) for hit in index.search("wage", 3)] == [1, 2, 3]
+    assert index.search("absent", 3) == []
+
+
+def test_hits_and_ties_are_found_at_the_edges_of_windows(tmp_path):
+    rare = [0, WINDOW - 1, WINDOW, 2 * WINDOW]
+    top = 2**64 - 1
+    texts = [(top - n, "taxes rose" if n in rare else "wages rose") for n in range(2 * WINDOW + 1)]
+    index = index_of(tmp_path, texts, 3000)
+    found = [top - int(hit["passage_id"], 16) for hit in index.search("rose tax", 6)]
+    assert found == [*reversed(rare), 2 * WINDOW - 1, 2 * WINDOW - 2]
+    assert len(index.search("tax", 2**31 - 1)) == len(rare)
+
+
+def test_a_stem_that_every_passage_holds_is_a_hit_though_it_scores_nothing(tmp_path):
+    index = index_of(tmp_path, enumerate(["wages"] * 20_000), 20_000)
+    assert index.search("wage", 1) == [{"passage_id": "0" * 16, "score": 0}]
+
+
+def test_long_passages_share_a_length_as_in_lucene(tmp_path):
+    """It stores 39 as it is, 40 and 41 as 40, and 42 as 42."""
+    index = index_of(tmp_path, [(n, "wages" + " rose" * (n - 1)) for n in (39, 40, 41, 42)])
+    first, second, third, fourth = (hit["score"] for hit in index.search("wage", 4))
+    assert first > second == third > fourth
+
+
+@pytest.mark.parametrize("texts", [["of the", ""], ["of the", "", "wages"]])
+def test_passages_need_no_content_word(tmp_path, texts):
+    index = index_of(tmp_path, enumerate(texts), 2)
+    assert len(index.search("wage", 3)) == texts.count("wages")
+
+
+def test_a_sentence_needs_six_content_words_and_four_distinct(settings):
+    text = (
+        "The wages of workers rose in cities and towns. "
+        "Taxes, taxes, taxes hurt and hurt farmers. "
+        "Wages of young workers rose in cities and towns."
+    )
+    assert queries(text, settings.retrieve) == ["citi rose town wage worker young"]
+
+
+def test_merged_hits_keep_each_passages_best_score():
+    hits = [{"passage_id": p, "score": s} for p, s in [("a", 1), ("b", 2), ("a", 3), ("c", 0)]]
+    assert best_hits(hits, 2) == [{"passage_id": "a", "score": 3}, {"passage_id": "b", "score": 2}]
