@@ -33,12 +33,12 @@ from rejoinder.spark_jobs import (
 from rejoinder.spark_jobs.jars import jar_options
 from rejoinder.spark_jobs.job import Job, NamedFiles, Stage
 from rejoinder.spark_jobs.session import is_submitted, spark_session, task_progress
-from rejoinder.spark_jobs.tracking import log_stage
 from rejoinder.store.paths import AnyPath, content_id, remove_folder
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.s3 import S3Path
 from rejoinder.store.schemas import SPLITS
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.stages import log_stage
+from rejoinder.tracking.tracker import Tracker
 
 STAGES: dict[str, Stage] = {
     module.STAGE.name: module.STAGE

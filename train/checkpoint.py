@@ -10,10 +10,9 @@ from torch import Tensor
 from rejoinder.errors import UserError
 from rejoinder.store.documents import FORMAT_VERSION, without_version
 from rejoinder.store.paths import AnyPath, replacing
+from rejoinder.tracking.metrics import Record
 from rejoinder.train.engines import Engine
 from rejoinder.train.precision import LossScale
-
-Record = dict[str, float]  # one step's metrics, with `step` and `time`
 
 _READ_BYTES = 16 * 2**20
 

@@ -18,11 +18,11 @@ from rejoinder.evaluate.likelihood import perplexity
 from rejoinder.models.network import Network
 from rejoinder.progress import bar, say
 from rejoinder.store.paths import AnyPath
+from rejoinder.tracking.metrics import Record, write_metrics
 from rejoinder.train.average import averaged, update_average
 from rejoinder.train.batches import Loader
-from rejoinder.train.checkpoint import Progress, Record, read_checkpoint, restore, save_checkpoint
+from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
 from rejoinder.train.engines import DdpEngine, Engine
-from rejoinder.train.metrics import write_metrics
 from rejoinder.train.zero import DeepSpeedEngine
 
 GPU_WORKERS = 3

@@ -24,10 +24,10 @@ from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.splits import split_folder, split_size
 from rejoinder.store.tables import pieces
 from rejoinder.store.tally import Tally
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.tracker import Tracker
+from rejoinder.tracking.training import RunSpec, live_curves
 from rejoinder.train.batches import Loader
 from rejoinder.train.loop import Training, fit
-from rejoinder.train.tracking import TrackedRun, live_curves
 from rejoinder.train.validation import validate
 
 VERSION = 1
@@ -59,7 +59,9 @@ def train_system(
         check = partial(validate, model, held_out, table.unigram, settings, world)
         tracker = Tracker(root.path, settings.services.mlflow_url)
         used = recipe.all_settings | flatten(settings, "search")
-        run = partial(TrackedRun, tracker, system, recipe.fingerprint, examples.fingerprint, used)
+        run = RunSpec(
+            system.name, system.description, recipe.fingerprint, examples.fingerprint, used
+        )
         with live_curves(tracker, run) if world.is_main else nullcontext(lambda _: None) as publish:
             training = Training(
                 system.name, network, settings, world, loader, folder, check, publish

@@ -17,7 +17,7 @@ from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import Row
 from rejoinder.store.tables import read_rows
 from rejoinder.text.tokens import tokenized
-from rejoinder.train.checkpoint import Record
+from rejoinder.tracking.metrics import Record
 
 
 def validate(

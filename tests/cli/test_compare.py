@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rejoinder.store.root import Root
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.tracker import Tracker
 from support.commands import rejoinder
 from support.scored import stored_examples, stored_outputs, target
 from support.trained import runs

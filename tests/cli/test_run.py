@@ -8,7 +8,7 @@ import pytest
 from mlflow import MlflowClient
 
 from rejoinder.evaluate.compare.report import write_report
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.tracker import Tracker
 from support.commands import rejoinder, show, stages
 from support.debates import write_lines
 

@@ -19,7 +19,7 @@ from rejoinder.store.paths import copy_file, copy_folder, files_under
 from rejoinder.store.root import Root
 from rejoinder.store.s3 import S3Path
 from rejoinder.store.schemas import STAGES, TABLES
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.tracker import Tracker
 from support.commands import REJOINDER, rejoinder, show, spawned, stages
 from support.debates import write_lines
 from support.replies import OPINION

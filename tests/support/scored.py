@@ -4,7 +4,7 @@ from rejoinder.store.root import Outcome, Recipe
 from rejoinder.store.schemas import EXAMPLES, OUTPUTS
 from rejoinder.store.tables import write_rows
 from rejoinder.store.tally import Tally
-from rejoinder.train.metrics import write_metrics
+from rejoinder.tracking.metrics import write_metrics
 
 THREADS = 12
 

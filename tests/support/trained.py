@@ -1,8 +1,8 @@
 """What a training run leaves."""
 
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.metrics import read_metrics
+from rejoinder.tracking.tracker import Tracker
 from rejoinder.train.checkpoint import read_checkpoint
-from rejoinder.train.metrics import read_metrics
 
 
 def last_weights(result):

@@ -26,8 +26,8 @@ from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.world import World, joined
 from rejoinder.models.weights import load_weights
 from rejoinder.store.root import Root
+from rejoinder.tracking.metrics import read_metrics
 from rejoinder.train.checkpoint import read_checkpoint
-from rejoinder.train.metrics import read_metrics
 from rejoinder.train.stage import train_system
 from support import isolated
 from support.commands import REJOINDER, rejoinder, show, spawned

@@ -11,7 +11,7 @@ from rejoinder.config.systems import load_system
 from rejoinder.evaluate.study.design import load_study
 from rejoinder.models.weights import load_weights
 from rejoinder.store.root import Root
-from rejoinder.train.metrics import read_metrics
+from rejoinder.tracking.metrics import read_metrics
 from support.commands import rejoinder, show
 
 SHORT = ["--set=train.max_steps=2", "--set=train.validation_examples=2"]

@@ -14,9 +14,9 @@ from rejoinder.devices.world import World
 from rejoinder.errors import UserError
 from rejoinder.models.folder import load_model
 from rejoinder.store.root import Root
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.metrics import read_metrics
+from rejoinder.tracking.tracker import Tracker
 from rejoinder.train.engines import Engine
-from rejoinder.train.metrics import read_metrics
 from rejoinder.train.zero import DeepSpeedEngine
 from support.commands import rejoinder
 from support.planners import random_planner

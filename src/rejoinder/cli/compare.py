@@ -15,7 +15,7 @@ from rejoinder.progress import say, warn
 
 if TYPE_CHECKING:
     from rejoinder.config.settings import RunSettings
-    from rejoinder.evaluate.compare.from_mlflow import Logged
+    from rejoinder.tracking.scored_runs import Logged
 
 Format = Literal["terminal", "markdown", "latex", "csv", "html", "json"]
 
@@ -52,8 +52,8 @@ def compare(
 ) -> None:
     """Put MLflow runs side by side, with intervals and p-values."""
     from rejoinder.context import continuing
-    from rejoinder.evaluate.compare.from_mlflow import scored_runs
-    from rejoinder.store.tracker import Tracker
+    from rejoinder.tracking.scored_runs import scored_runs
+    from rejoinder.tracking.tracker import Tracker
 
     if listed and (runs or baseline or form or output or examples):
         raise UserError("--list prints every scored run. Give it alone, or with --root.")
@@ -94,7 +94,7 @@ def _report(
     known: Sequence["Logged"], wanted: Sequence[str], baseline: str | None, settings: "RunSettings"
 ) -> dict[str, Any]:
     from rejoinder.evaluate.compare import comparison
-    from rejoinder.evaluate.compare.from_mlflow import find_run, latest_runs
+    from rejoinder.tracking.scored_runs import find_run, latest_runs
 
     chosen = [find_run(known, name) for name in wanted] or latest_runs(known, settings.systems)
     if baseline:

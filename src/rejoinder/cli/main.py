@@ -7,7 +7,7 @@ import sys
 from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option, Typer
 
@@ -36,6 +36,9 @@ from rejoinder.cli.reply import reply, serve
 from rejoinder.config.inputs import Inputs
 from rejoinder.devices import is_launched
 from rejoinder.errors import StoppedError, UserError
+
+if TYPE_CHECKING:
+    from rejoinder.workflow import Evaluation
 
 app = Typer(
     help="Counter-argument generation: from debates and news to trained, compared planners.",
@@ -83,12 +86,12 @@ def run(
     ] = False,
 ) -> None:
     """Prepare, train, generate and compare. With no inputs, use the demo data."""
-    from rejoinder.cli import workflow
+    from rejoinder import workflow
     from rejoinder.context import starting
 
     inputs = Inputs(debates, news, abstracts, vectors)
     context = starting(root, preset, config, with_devices(assignments, devices), inputs)
-    workflow.run(context, inputs, everything)
+    _print_evaluation(workflow.run(context, inputs, everything))
 
 
 @app.command()
@@ -107,7 +110,7 @@ def prepare(
 
     They are threads, domain, samples, passages, phrases, index, retrieve, examples, vocabulary.
     """
-    from rejoinder.cli import workflow
+    from rejoinder import workflow
     from rejoinder.context import starting
 
     inputs = Inputs(debates, news, abstracts, vectors)
@@ -151,7 +154,7 @@ def train(
     devices: Devices = None,
 ) -> None:
     """Train one system on the prepared examples, and print its model's folder."""
-    from rejoinder.cli import workflow
+    from rejoinder import workflow
     from rejoinder.context import continuing
 
     context = continuing(root, preset, config, with_devices(assignments, devices))
@@ -168,7 +171,7 @@ def generate(
     devices: Devices = None,
 ) -> None:
     """Write each system's replies to the test split."""
-    from rejoinder.cli import workflow
+    from rejoinder import workflow
     from rejoinder.context import continuing
 
     context = continuing(root, preset, config, with_devices(assignments, devices))
@@ -184,10 +187,10 @@ def evaluate(
     assignments: Assignments = None,
 ) -> None:
     """Score the replies, log them to MLflow, and write report.json and report.html."""
-    from rejoinder.cli import workflow
+    from rejoinder import workflow
     from rejoinder.context import continuing
 
-    workflow.evaluate(continuing(root, preset, config, assignments))
+    _print_evaluation(workflow.evaluate(continuing(root, preset, config, assignments)))
 
 
 app.command()(compare)
@@ -247,6 +250,12 @@ def doctor() -> None:
 
     if not examine():
         raise Exit(1)
+
+
+def _print_evaluation(evaluation: "Evaluation") -> None:
+    from rejoinder.cli.summary import print_summary
+
+    print_summary(*evaluation)
 
 
 def _print_once(result: object) -> None:

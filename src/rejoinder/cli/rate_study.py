@@ -7,7 +7,6 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from rejoinder.cli.workflow import up_to_date
 from rejoinder.config.files import shipped
 from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
@@ -24,6 +23,7 @@ from rejoinder.evaluate.study.ratings import rater_name
 from rejoinder.progress import say, warn
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Result, Root
+from rejoinder.workflow import up_to_date
 
 THREADS = 43
 SEED = 1

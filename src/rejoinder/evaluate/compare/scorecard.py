@@ -2,14 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rejoinder.store.schemas import Row
-
-if TYPE_CHECKING:
-    from mlflow.store.artifact.artifact_repo import ArtifactRepository
-
-SCORECARD = "comparison/scorecard.json"  # among a run's artifacts
 
 
 @dataclass(frozen=True)
@@ -33,10 +28,6 @@ class Scorecard:
     @property
     def name(self) -> str:
         return run_name(self.system, self.settings)
-
-
-def has_scorecard(files: "ArtifactRepository") -> bool:
-    return any(f.path == SCORECARD for f in files.list_artifacts(SCORECARD.rpartition("/")[0]))
 
 
 def is_oracle(settings: Mapping[str, Any]) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from rejoinder.store.documents import FORMAT_VERSION, without_version
 from rejoinder.store.paths import AnyPath, replacing
-from rejoinder.train.checkpoint import Record
+
+Record = dict[str, float]  # one step's metrics, with `step` and `time`
 
 NAME = "metrics.jsonl"
 

@@ -7,7 +7,7 @@ import shlex
 import sqlite3
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,12 +19,14 @@ from rejoinder.errors import UserError
 from rejoinder.progress import warn
 from rejoinder.store.ids import text_id
 from rejoinder.store.paths import AnyPath, local_folder
+from rejoinder.tracking.relocation import relocate_artifacts
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
 SYSTEMS_EXPERIMENT = "rejoinder"
+MODELS_EXPERIMENT = "rejoinder-models"
 
 _ARTIFACTS = "mlflow-artifacts"
 _KEY = "rejoinder_key"
@@ -72,7 +74,8 @@ class Tracker:
 
         logging.getLogger("alembic").setLevel(logging.WARNING)
         with self._lock():  # the first client makes the database
-            self._follow_root()
+            if self._artifacts and self.exists:
+                relocate_artifacts(self._database, self._artifacts)
             return MlflowClient(self.uri)
 
     def check(self) -> None:
@@ -127,7 +130,10 @@ class Tracker:
         return client, run_id
 
     def files(self, run_id: str) -> "ArtifactRepository":
-        """A run's artifacts. The client finds them by id alone, which a root's copy shares."""
+        """A run's artifacts.
+
+        The client's own calls cache their place by the run's id, which a root and its copy share.
+        """
         location = self.client().get_run(run_id).info.artifact_uri
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
@@ -143,32 +149,12 @@ class Tracker:
     def _database(self) -> Path:
         return local_folder(self.root) / "mlflow.db"
 
-    def _follow_root(self) -> None:
-        """MLflow keeps absolute paths, so a root that was moved or copied would use the old files.
-
-        It has no call that changes them.
-        """
-        if self.server or not self.exists:
-            return
-        elsewhere = "artifact_location LIKE :ours AND artifact_location != :here"
-        places = {"ours": f"%/{_ARTIFACTS}", "here": self._artifacts}
-        with closing(sqlite3.connect(self._database)) as database, database:
-            made = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'runs'").fetchall()
-            moved = f"SELECT experiment_id FROM experiments WHERE {elsewhere}"
-            if made and database.execute(moved, places).fetchall():
-                uri = ":here || '/' || run_uuid || '/artifacts'"
-                for change in (
-                    f"runs SET artifact_uri = {uri} WHERE experiment_id IN ({moved})",
-                    f"experiments SET artifact_location = :here WHERE {elsewhere}",
-                ):
-                    database.execute(f"UPDATE {change}", places)
-
     def _lock(self) -> FileLock:
         return FileLock(local_folder(self.root) / ".mlflow.lock")
 
 
 def _configure() -> None:
-    """Before MLflow is imported."""
+    """MLflow reads these when it is imported, so this must come first."""
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
 

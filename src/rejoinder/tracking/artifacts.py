@@ -7,8 +7,9 @@ from pathlib import Path
 from rejoinder.evaluate.compare import plots
 from rejoinder.evaluate.compare.comparison import compare
 from rejoinder.evaluate.compare.formats import SCORE_COLUMNS, score_rows
-from rejoinder.evaluate.compare.scorecard import SCORECARD, Scorecard
+from rejoinder.evaluate.compare.scorecard import Scorecard
 from rejoinder.store.documents import write_document
+from rejoinder.tracking.scored_runs import SCORECARD
 
 _DIGITS = 3
 _PLOTS = (plots.scores_by_history, plots.distinct_ngrams)

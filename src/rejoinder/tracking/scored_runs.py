@@ -9,12 +9,15 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from rejoinder.errors import UserError, unknown
-from rejoinder.evaluate.compare.scorecard import SCORECARD, Scorecard, has_scorecard, run_name
+from rejoinder.evaluate.compare.scorecard import Scorecard, run_name
 from rejoinder.store.documents import read_document
-from rejoinder.store.tracker import SYSTEMS_EXPERIMENT, Tracker
+from rejoinder.tracking.tracker import SYSTEMS_EXPERIMENT, Tracker
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
+
+SCORECARD = "comparison/scorecard.json"  # among a run's artifacts
 
 _SHORTEST_ID = 4
 
@@ -42,6 +45,10 @@ class Logged:
                     f"{files.artifact_uri}/{SCORECARD} is damaged, or from a later release. "
                     "Upgrade rejoinder, or delete it and run `rejoinder evaluate`."
                 ) from error
+
+
+def has_scorecard(files: "ArtifactRepository") -> bool:
+    return any(f.path == SCORECARD for f in files.list_artifacts(SCORECARD.rpartition("/")[0]))
 
 
 def scored_runs(trackers: Sequence[Tracker]) -> list[Logged]:

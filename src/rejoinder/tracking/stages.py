@@ -3,7 +3,7 @@
 import time
 
 from rejoinder.store.root import Result
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.tracker import Tracker
 
 EXPERIMENT = "rejoinder-stages"
 

@@ -1,8 +1,8 @@
-"""The steps of a run. Spark and torch load only in the steps that use them."""
+"""What is stale, and what runs next. Spark and torch load only in the steps that use them."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
@@ -13,13 +13,14 @@ from rejoinder.context import Context
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.paths import parse_path
+from rejoinder.store.paths import AnyPath, parse_path
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import SPLITS
 from rejoinder.store.splits import split_size
-from rejoinder.store.tracker import Tracker
+from rejoinder.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
+    from rejoinder.evaluate.compare.comparison import Report
     from rejoinder.evaluate.scoring import Judge
 
 DEMO_NOTICE = (
@@ -34,7 +35,13 @@ NO_HISTORY_NOTICE = (
 JUDGING_NEGATIVES: tuple[Negatives, ...] = ("hard", "easy")
 
 
-def run(context: Context, inputs: Inputs, everything: bool = False) -> None:
+class Evaluation(NamedTuple):
+    report: "Report"
+    page: AnyPath  # report.html
+    mlflow: str  # the server's address, or the command that opens the local database
+
+
+def run(context: Context, inputs: Inputs, everything: bool = False) -> Evaluation:
     """`everything` adds the other systems of both papers, and the relevance models."""
     papers = [name for name in shipped("systems") if not load_system(name).extension]
     names = [*context.settings.run.systems, *(papers if everything else ())]
@@ -55,7 +62,7 @@ def run(context: Context, inputs: Inputs, everything: bool = False) -> None:
     for name in dict.fromkeys(models):
         train(context, name)
     generate(context, [system.name for system in systems])
-    evaluate(context, [system.name for system in systems])
+    return evaluate(context, [system.name for system in systems])
 
 
 def prepare(context: Context, inputs: Inputs, last: str) -> Result:
@@ -105,7 +112,7 @@ def generate(context: Context, names: Sequence[str]) -> list[Result]:
     return launch(partial(generate_all, context.root, sources, context.settings), context.settings)
 
 
-def evaluate(context: Context, names: Sequence[str] = ()) -> None:
+def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     root = context.root
     examples = _prepared(context, "examples")
     outputs = {
@@ -115,12 +122,11 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     }
     if not outputs:
         raise UserError("No system has up-to-date replies. Run `rejoinder generate` first.")
-    from rejoinder.cli.summary import print_summary
     from rejoinder.evaluate.compare.comparison import compare
     from rejoinder.evaluate.compare.from_root import scorecards
     from rejoinder.evaluate.compare.report import write_report
     from rejoinder.evaluate.scoring import score_system
-    from rejoinder.train.tracking import log_results
+    from rejoinder.tracking.results import log_results
 
     judges, judged = _judges(root, examples), _judgements(context, outputs)
     scores = {
@@ -134,8 +140,8 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> None:
     tracker = Tracker(root.path, context.settings.services.mlflow_url)
     with tracker.optional():
         for name, result in outputs.items():
-            log_results(tracker, root, load_system(name), result, cards[name], report)
-    print_summary(report, page, tracker.how_to_open)
+            log_results(tracker, root, result, cards[name], report)
+    return Evaluation(report, page, tracker.how_to_open)
 
 
 def _check_pretrained_models(settings: Settings, systems: Sequence[System]) -> None:
