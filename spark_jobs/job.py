@@ -25,8 +25,8 @@ from rejoinder.store.schemas import TABLES, Row
 from rejoinder.store.tables import chunked, count_rows
 from rejoinder.store.tally import Tally
 
-RowFunction = Callable[[Row, Tally], Iterable[Row]]
-PartitionFunction = Callable[[Iterable[Row], Tally], Iterable[Row]]
+RowFunction = Callable[[Any, Tally], Iterable[Mapping[str, Any]]]  # a row of any table
+PartitionFunction = Callable[[Iterable[Row], Tally], Iterable[Mapping[str, Any]]]
 NamedFiles = Sequence[AnyPath | Traversable]  # those that settings name
 
 ROWS_PER_FILE = 50_000
@@ -72,7 +72,7 @@ class Job:
         return reader.parquet(spark_path(self.upstream[stage].data))
 
     def read_files(
-        self, read: Callable[[AnyPath, Tally], Iterable[Row]], schema: pa.Schema
+        self, read: Callable[[AnyPath, Tally], Iterable[Mapping[str, Any]]], schema: pa.Schema
     ) -> DataFrame:
         """The stage's input files, streamed through `read`. A task has one, or of many a few."""
         paths = [self._for_workers(number, path) for number, path in enumerate(self.files)]

@@ -14,7 +14,7 @@ from rejoinder.errors import UserError
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.urls import is_web_url
 from rejoinder.spark_jobs.job import Job, Stage
-from rejoinder.store.schemas import ARTICLES, PASSAGES, Row
+from rejoinder.store.schemas import ARTICLES, PASSAGES, ArticleRow, Row
 from rejoinder.store.tally import Tally, listing
 
 _SKETCHES = pa.schema(
@@ -50,15 +50,16 @@ def run(job: Job) -> int:
 def _each_once(job: Job, texts: DataFrame, kind: str) -> DataFrame:
     """Of the copies of a text, keep the one whose URL sorts first, and prefer one on the web."""
     key = f"{kind}_id"
+    rest = [name for name in texts.columns if name not in (key, "url", "text")]
     distinct = (
         texts.repartition(job.partitions, key)
         .groupBy(key)
         .agg(
             F.min(
-                F.struct(~F.col("url").ilike("http%://%"), F.col("url") == "", "url", "text")
+                F.struct(~F.col("url").ilike("http%://%"), F.col("url") == "", "url", "text", *rest)
             ).alias("first")
         )
-        .select(key, "first.url", "first.text")
+        .select(key, "first.url", "first.text", *(f"first.{name}" for name in rest))
     )
     job.tally.dropped[f"duplicate_{kind}"] = texts.count() - texts.select(key).distinct().count()
     return distinct
@@ -91,7 +92,7 @@ def near_copies(job: Job, articles: DataFrame) -> DataFrame:
     )
 
 
-def _sketch(article: Row, _: Tally, settings: PassageSettings) -> Iterator[Row]:
+def _sketch(article: ArticleRow, _: Tally, settings: PassageSettings) -> Iterator[Row]:
     """None for an article too short to be kept, which must not displace another."""
     text = article["text"]
     if not is_short(article, settings):
@@ -103,4 +104,4 @@ def _sketch(article: Row, _: Tally, settings: PassageSettings) -> Iterator[Row]:
         }
 
 
-STAGE = Stage("passages", 1, run, reads="news")
+STAGE = Stage("passages", 2, run, reads="news")

@@ -10,6 +10,7 @@ from rejoinder.corpus.phrases import with_phrases
 from rejoinder.store.tally import Tally
 from rejoinder.text.styles import load_styles
 from support.debates import words
+from support.news import article
 
 PASSAGES = [
     {
@@ -35,7 +36,7 @@ PASSAGES = [
 def test_a_passage_has_three_sentences_and_over_fifty_words(settings, lengths, expected):
     text = " ".join(f"So {words(length - 1)}." for length in lengths)
     tally = Tally()
-    made = list(article_passages({"url": "u", "text": text}, tally, settings.passages))
+    made = list(article_passages(article(text), tally, settings.passages))
     assert [len(passage["text"].split()) for passage in made] == expected
     assert tally.dropped["short_article"] == (not expected)
 
@@ -43,7 +44,7 @@ def test_a_passage_has_three_sentences_and_over_fifty_words(settings, lengths, e
 def test_wrapped_text_gives_the_same_passages(settings):
     text = " ".join(f"So {words(length)}." for length in range(10, 30))
     plain, wrapped = (
-        list(article_passages({"url": "", "text": form}, Tally(), settings.passages))
+        list(article_passages(article(form), Tally(), settings.passages))
         for form in (text, "\r\n".join(textwrap.wrap(text)))
     )
     assert wrapped == plain

@@ -15,6 +15,11 @@ def html(body=f"<article>{PARAGRAPHS}</article>", head=""):
     return f"<!DOCTYPE html>\n<html><head>{head}</head><body>{menu}{body}</body></html>"
 
 
+def article(text, **stated):
+    unknown = dict.fromkeys(["title", "author", "outlet", "date", "path"])
+    return {"article_id": "a1", "url": "a.txt", "text": text, **unknown, **stated}
+
+
 def canonical(url):
     return f'<link rel="canonical" href="{url}">'
 

@@ -21,7 +21,7 @@ from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import cache_folder, copy_folder, local_folder
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import PHRASES, Row
-from rejoinder.store.tables import pieces, read_piece
+from rejoinder.store.tables import conformed, pieces, read_piece
 from rejoinder.text.tokens import holds
 
 PHRASE_CANDIDATES = 200  # passages in which a pinned phrase is looked for
@@ -34,7 +34,7 @@ class Library:
         phrases = root.source(index, "phrases")
         name = f"passages-{FORMAT_VERSION}.arrow"
         mapped = _made_once(phrases, name, lambda draft: _write_mappable(phrases, draft))
-        self._passages = pa.ipc.open_file(pa.memory_map(str(mapped))).read_all()
+        self._passages = conformed(pa.ipc.open_file(pa.memory_map(str(mapped))).read_all(), PHRASES)
 
     def search(self, text: str) -> list[Row]:
         """Rows of PHRASES, as `retrieve` finds them, or failing that by all the text's words."""
@@ -87,4 +87,4 @@ def _write_mappable(phrases: Result, path: Path) -> None:
     """From Parquet, ten passages would cost ten whole row groups."""
     with pa.ipc.new_file(str(path), PHRASES) as writer:
         for piece in pieces(phrases.data):
-            writer.write_table(read_piece(piece, PHRASES.names).cast(PHRASES))
+            writer.write_table(conformed(read_piece(piece, PHRASES.names), PHRASES))

@@ -12,7 +12,7 @@ from rejoinder.sources.urls import is_web_url, is_within
 from rejoinder.sources.warc import read_pages
 from rejoinder.store.ids import text_id
 from rejoinder.store.paths import AnyPath
-from rejoinder.store.schemas import Row
+from rejoinder.store.schemas import ArticleRow, Row
 from rejoinder.store.tally import Tally
 
 MAX_ARTICLE_CHARACTERS = 2_000_000
@@ -30,6 +30,12 @@ _STARTS = {
     "HTML": re.compile(rb"<(!doctype html|html|head)\b", re.IGNORECASE),
     "records": re.compile(rb'\{\s*"'),
 }
+_CITED = {
+    "title": ("title",),
+    "author": ("author", "authors"),
+    "outlet": ("outlet", "source"),
+    "date": ("date",),
+}
 _KNOWN = (
     "WARC (.warc), saved pages (.html), JSON lines (.jsonl), CSV (.csv, .tsv), "
     "Parquet (.parquet) and plain text (.txt), each perhaps compressed"
@@ -38,7 +44,7 @@ _KNOWN = (
 
 def read_articles(
     path: AnyPath, tally: Tally, max_malformed: float, urls: Sequence[str] = ()
-) -> Iterator[Row]:
+) -> Iterator[ArticleRow]:
     """Rows of ARTICLES. Copies that differ only in spacing or letter case share an id.
 
     `urls` are the sites to keep. An article with no web address passes that filter.
@@ -53,7 +59,17 @@ def read_articles(
         elif len(article["text"]) > MAX_ARTICLE_CHARACTERS:
             tally.dropped["oversized_article"] += 1
         else:
-            yield article | {"article_id": text_id(" ".join(article["text"].lower().split()))}
+            name = path.name.encode(errors="replace").decode()
+            yield ArticleRow(
+                article_id=text_id(" ".join(article["text"].lower().split())),
+                url=article["url"] or name,
+                text=article["text"],
+                title=article.get("title"),
+                author=article.get("author"),
+                outlet=article.get("outlet"),
+                date=article.get("date"),
+                path=name,
+            )
 
 
 def _articles(
@@ -86,7 +102,21 @@ def _format(path: AnyPath) -> str:
 
 def _records(path: AnyPath, tally: Tally, max_malformed: float) -> Iterator[Row]:
     def parse(raw: Row) -> Row:
-        return {"url": text_field(raw, "url", "").strip(), "text": text_field(raw, "text")}
+        cited = {
+            key: next(
+                filter(
+                    None,
+                    (
+                        text_field(raw, name, "").strip()
+                        for name in names
+                        if not isinstance(raw.get(name), list | dict)
+                    ),
+                ),
+                None,
+            )
+            for key, names in _CITED.items()
+        }
+        return {"url": text_field(raw, "url", "").strip(), "text": text_field(raw, "text"), **cited}
 
     # A folder of pages often has a list of them beside it.
     fields = set().union(*islice(read_records(path, set, Tally(), max_malformed), HEAD_RECORDS))

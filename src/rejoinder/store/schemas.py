@@ -1,6 +1,6 @@
 """Every table's columns, declared once. docs/tables.md says what they mean."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import pyarrow as pa
 
@@ -21,6 +21,31 @@ SPLITS = ("train", "validation", "test")
 STYLES = ("claim", "premise", "filler")
 SPECIAL_SPEAKER, AUTHOR, OTHER = range(3)
 NO_PASSAGE = ""  # the passage_id of a phrase that came from the debate, or from the user
+
+
+class Source(TypedDict):
+    """What a citation says of a document. What the document does not state is None."""
+
+    url: str  # the link; else `path`; else `path` and the row
+    title: str | None
+    author: str | None
+    outlet: str | None
+    date: str | None  # in ISO 8601 where the source's form is not ambiguous
+    path: str | None  # of the file, within the folder that was indexed
+
+
+class ArticleRow(Source):
+    article_id: str
+    text: str  # a form feed ends a page
+
+
+class PassageRow(Source):
+    passage_id: str
+    text: str  # a line break ends a paragraph
+    article_id: str
+    position: int  # within the article, from 0
+    page: int | None  # from 1
+
 
 _text, _int = pa.string(), pa.int32()
 
@@ -44,7 +69,8 @@ RECORDS = _table(
     score=pa.int64(),
     moderator=pa.bool_(),
 )
-ARTICLES = _table(article_id=_text, url=_text, text=_text)
+_CITATION = dict.fromkeys(("title", "author", "outlet", "date"), _text)
+ARTICLES = _table(article_id=_text, url=_text, text=_text, **_CITATION, path=_text)
 
 THREADS = _table(
     thread_id=_text,
@@ -80,8 +106,12 @@ SAMPLES = _table(
     depth=_int,
     target=_text,
 )
-PASSAGES = _table(passage_id=_text, url=_text, text=_text)
-PHRASES = _table(passage_id=_text, url=_text, text=_text, tokens=_text, phrases=pa.list_(_text))
+# Tables from the first release lack these columns, which are then read as null.
+_ORIGIN = {"article_id": _text, "position": _int, **_CITATION, "page": _int, "path": _text}
+PASSAGES = _table(passage_id=_text, url=_text, text=_text, **_ORIGIN)
+PHRASES = _table(
+    passage_id=_text, url=_text, text=_text, tokens=_text, phrases=pa.list_(_text), **_ORIGIN
+)
 HITS = _records(passage_id=_text, score=pa.float64())
 RETRIEVE = _table(sample_id=_text, split=_text, query_source=_text, hits=HITS)
 EXAMPLES = _table(

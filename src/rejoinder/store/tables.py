@@ -61,6 +61,13 @@ def read_piece(piece: Piece, columns: Sequence[str]) -> pa.Table:
         return file.read_row_group(piece.group, columns, use_threads=False)
 
 
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table in `schema`. A column that it lacks, as an earlier release's may, is all null."""
+    held = set(table.column_names)
+    columns = [table[f.name] if f.name in held else pa.nulls(len(table), f.type) for f in schema]
+    return pa.table(columns, names=schema.names).cast(schema)
+
+
 def read_rows(folder: AnyPath, columns: Sequence[str] | None = None) -> Iterator[Row]:
     for path, group, _ in pieces(folder):
         with _opened(path) as file:

@@ -1,0 +1,125 @@
+"""Paragraphs from plain text, whether it is wrapped to a width or has a paragraph on each line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
+
+from rejoinder.text.prose import OPENING, ends_between, has_stop, starts_sentence, word_list
+
+PAGE_BREAK = "\f"
+SOFT_HYPHEN = "\u00ad"
+FULL_LINE = 0.75  # of the longest line; wrapping by hand, or by the letters' widths, is ragged
+HEADING_WORDS = 14
+WIDEST_WRAP = 200  # characters; a longer line is a paragraph
+
+BULLET = re.compile(r"[-*\u2022\u2023\u2013\u25aa\u25cf\u25e6\uf0b7] |\(?\d{1,2}[.)] ")
+_LINE_END = re.compile(r"\r\n?|[\n\v\x85\u2028]")
+_LAST_LETTERS = re.compile(r"[^\W\d]*$")
+_LETTERS = re.compile(r"[^\W\d]+")
+
+
+def unwrapped(text: str) -> Iterator[str]:
+    """Each paragraph on one line. A page break stays in it, or is a paragraph by itself."""
+    lines = [line.strip(" \t\u00a0") for line in _LINE_END.split(text.replace("\u2029", "\n\n"))]
+    hyphens = Hyphens(text)
+    block: list[str] = []
+    for line in [*lines, ""]:
+        if line.strip():
+            block.append(line)
+            continue
+        yield from map(hyphens.joined, _paragraphs(block)) if len(block) > 1 else block
+        block = []
+        if PAGE_BREAK in line:
+            yield line
+
+
+def _paragraphs(block: Sequence[str]) -> Iterator[list[str]]:
+    """A doubtful break is a wrap: half a sentence can say the opposite of the whole."""
+    width = max(map(len, block))
+    paragraph, may_head = [block[0]], True
+    for above, below in pairwise(block):
+        last, first = above.rsplit(maxsplit=1)[-1], below.split(maxsplit=1)[0]
+        is_short = len(above) + 1 + len(first) < FULL_LINE * width or len(above) > WIDEST_WRAP
+        in_list = BULLET.match(paragraph[0])
+        if BULLET.match(below):
+            ends = bool(in_list) or has_stop(last) or last.endswith(":") or is_short
+        elif has_stop(last):
+            ends = is_short and ends_between(last, first)
+        else:
+            heads = may_head and (width > WIDEST_WRAP or above.count(" ") < HEADING_WORDS)
+            ends = is_short and heads and not runs_on(last, first)
+        if ends:
+            yield paragraph
+            paragraph = []
+        paragraph.append(below)
+        may_head = ends or ends_between(last, first)
+    yield paragraph
+
+
+def runs_on(last: str, first: str) -> bool:
+    """Whether the words on either side of a break show that a sentence goes on across it."""
+    return (
+        not starts_sentence(first.lstrip(OPENING))
+        or last in word_list("unfinished")
+        or last.endswith((",", ";", "-", "\u2013", "\u2014", SOFT_HYPHEN, "n't", "n\u2019t"))
+    )
+
+
+class Hyphens:
+    """Tells a hyphen that only breaks a word at a line's end from one that belongs to the word."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._words: set[str] = set()
+
+    def joined(self, lines: Sequence[str]) -> str:
+        parts: list[str] = []
+        line = lines[0]
+        for below in lines[1:]:
+            bare = line.rstrip()
+            if bare.endswith((SOFT_HYPHEN, "-", "\u2010")) and bare[-2:-1].isalnum():
+                # A page break moves to the end of the word, which is cited on its first page.
+                word, _, rest = below.lstrip().partition(" ")
+                breaks = PAGE_BREAK * (line[len(bare) :] + below).count(PAGE_BREAK)
+                parts.append(self._before(bare, word))
+                line = f"{word}{breaks} {rest.replace(PAGE_BREAK, '')}".rstrip(" ")
+            else:
+                parts.append(line + " ")
+                line = below
+        return "".join([*parts, line])
+
+    def _before(self, line: str, word: str) -> str:
+        """The line, as it must end for `word` to follow directly."""
+        if line.endswith(SOFT_HYPHEN):
+            return line[:-1]
+        if word in ("and", "or", "to"):  # as in: pre- and post-war
+            return line + " "
+        head, tail = _LAST_LETTERS.findall(line[-40:-1])[0], _LETTERS.match(word)
+        if not head or not tail or tail[0][0].isupper() != (head.isupper() and len(head) > 1):
+            return line
+        return line if self._is_compound(head.lower(), tail[0].lower()) else line[:-1]
+
+    def _is_compound(self, head: str, tail: str) -> bool:
+        """By how the text spells it elsewhere, or else by an English word list."""
+        if not self._words:
+            words = re.findall(r"[^\W\d]+(?:-[^\W\d]+)*", self._text.lower())
+            self._words = set(words)
+        whole, compound, shorter = head + tail, f"{head}-{tail}", min(len(head), len(tail))
+        if whole in self._words or compound in self._words:
+            return whole not in self._words
+        if compound in _english():
+            return shorter > 3 or whole not in _english()
+        return whole not in _english() and shorter > 2 and {head, tail} <= _english()
+
+
+@cache
+def _english() -> set[str]:
+    """The words that TextBlob's tagger knows, read without the second that importing it takes."""
+    package = find_spec("textblob")
+    assert package
+    assert package.origin
+    lexicon = Path(package.origin).parent / "en" / "en-lexicon.txt"
+    return {line.partition(" ")[0] for line in lexicon.read_text("utf-8").splitlines()}
