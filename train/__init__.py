@@ -1,1 +1,1 @@
-"""Fitting planners."""
+"""One training loop, its engines and its checkpoints. `tasks` holds what the loop can train."""

@@ -1,11 +1,12 @@
 """All that a killed run needs to go on as if it had not been, under any engine and world size."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pickle import UnpicklingError
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from rejoinder.errors import UserError
 from rejoinder.store.documents import FORMAT_VERSION, without_version
@@ -21,19 +22,36 @@ _READ_BYTES = 16 * 2**20
 class Progress:
     step: int = 0  # which, with the seed, is also the position in the data
     sums: dict[str, float] = field(default_factory=dict)  # since the last record
-    records: list[Record] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)  # each has its `step` and `time`
     average: dict[str, Tensor] = field(default_factory=dict)
     best: Record = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
+def trainable_weights(model: nn.Module) -> dict[str, Tensor]:
+    """What training can change: the parameters that are not frozen, and the saved buffers."""
+    changing = {name for name, parameter in model.named_parameters() if parameter.requires_grad}
+    changing |= {name for name, _ in model.named_buffers()}
+    return {name: tensor for name, tensor in model.state_dict().items() if name in changing}
+
+
+def load_trainable(model: nn.Module, weights: Mapping[str, Tensor], path: AnyPath) -> None:
+    """Older checkpoints hold the frozen weights too, and those are loaded with the rest."""
+    missing, unexpected = model.load_state_dict(weights, strict=False)
+    if unfit := [*unexpected, *sorted(trainable_weights(model).keys() & missing)]:
+        raise UserError(
+            f"{path} does not fit this model, as in '{unfit[0]}'. "
+            "Delete it to train from the start."
+        )
+
+
 def save_checkpoint(path: AnyPath, engine: Engine, progress: Progress) -> None:
-    """Every member takes part, and none goes on until the leader has written it."""
+    """Every rank takes part, and none goes on until rank 0 has written it."""
     world = engine.world
     generator = torch.cuda if world.device.type == "cuda" else torch.random
     state = {
         "format_version": FORMAT_VERSION,
-        "weights": engine.network.state_dict(),
+        "weights": trainable_weights(engine.model),
         "optimiser": engine.optimiser_state(),
         "loss_scale": asdict(engine.scale) if engine.scale else None,
         "random": {world.device.type: world.gather(generator.get_rng_state())},

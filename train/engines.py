@@ -8,89 +8,102 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from rejoinder.config.settings import Settings, TrainSettings
+from rejoinder.config.settings import EngineSettings
 from rejoinder.devices.precision import DTYPES, pick_precision
 from rejoinder.devices.world import World
-from rejoinder.models.batch import Batch
-from rejoinder.models.network import Network
-from rejoinder.train.batches import Part
+from rejoinder.train.parts import Part, Tensors
 from rejoinder.train.precision import LossScale
+from rejoinder.train.task import Objective
 
-OptimiserState = dict[
-    str, dict[str, Tensor]
-]  # by parameter's name, each tensor in its shape or a scalar
+# By the parameter's name. Each tensor has that parameter's shape, or is a scalar.
+OptimiserState = dict[str, dict[str, Tensor]]
 
-SUMS = ("examples", "tokens", "loss")  # and then each of the network's own losses
+SUMS = ("examples", "loss")  # and then the objective's own
 MOMENTS = ("exp_avg", "exp_avg_sq")  # Adam's
 
 
-class Objective(nn.Module):
-    """A batch's mean loss, and its SUMS."""
+class _Forward(nn.Module):
+    """An objective as a module, which DDP and DeepSpeed can wrap."""
 
-    def __init__(self, network: Network, settings: TrainSettings, dtype: torch.dtype) -> None:
+    def __init__(self, objective: Objective, device: torch.device, dtype: torch.dtype) -> None:
         super().__init__()
-        self.network, self.weights, self.dtype = network, network.loss_weights(settings), dtype
+        self.model, self.objective = objective.model, objective
+        self.device_type, self.dtype = device.type, dtype
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        with torch.autocast(batch.source.device.type, self.dtype, self.dtype != torch.float32):
-            losses = self.network(batch)
-        mean = losses.objective(**self.weights)
-        examples, tokens = len(batch.source), batch.real.size(1)
-        sums = [mean.new_full((), examples), mean.new_full((), tokens), mean * examples]
-        sums += [losses.totals[name] for name in self.weights]
-        return mean, torch.stack(sums).detach()
+    def forward(self, batch: Tensors) -> tuple[Tensor, Tensor]:
+        """The batch's mean loss, and its sums."""
+        with torch.autocast(self.device_type, self.dtype, self.dtype != torch.float32):
+            loss = self.objective.loss(batch)
+        mean = loss.mean
+        sums = [loss.examples, mean * loss.examples, *(loss.sums[n] for n in self.objective.summed)]
+        tensors = [s if isinstance(s, Tensor) else mean.new_full((), s) for s in sums]
+        return mean, torch.stack(tensors).detach()
 
 
 class Engine:
     """Weights and gradients stay in fp32 at any precision."""
 
-    def __init__(self, network: Network, settings: Settings, world: World) -> None:
-        train = settings.train
-        self.network, self.world, self.clip_norm = network, world, train.clip_norm
-        self.precision = pick_precision(train.precision, world.device)
+    def __init__(self, objective: Objective, settings: EngineSettings, world: World) -> None:
+        chosen = objective.hyperparameters
+        self.model, self.world, self.clip_norm = objective.model, world, chosen.clip_norm
+        self.precision = pick_precision(
+            chosen.precision, world.device, objective.refused_precisions
+        )
         self.scale = LossScale() if self.precision == "fp16" else None
-        self.trained = {name: p for name, p in network.named_parameters() if p.requires_grad}
-        self.objective: nn.Module = Objective(network, train, DTYPES[self.precision])
-        self.summed = (*SUMS, *(f"{name}_loss" for name in network.loss_weights(train)))
-        self.optimiser = network.optimiser(self.trained.values(), train)
+        self.trained = {name: p for name, p in self.model.named_parameters() if p.requires_grad}
+        self.forward: nn.Module = _Forward(objective, world.device, DTYPES[self.precision])
+        self.summed = (*SUMS, *objective.summed)
+        self.optimiser = objective.optimiser(self.trained.values())
 
     def step(self, parts: Sequence[Part]) -> Tensor:
-        """Returns this member's SUMS, on the device: reading them is left until they are needed."""
-        self.objective.train()
+        """Returns this rank's sums, still on the device: reading them would wait for it."""
+        self.forward.train()
         sums = torch.zeros(len(self.summed), dtype=torch.float64, device=self.world.device)
         for number, part in enumerate(parts, 1):
             with self._accumulating() if number < len(parts) else nullcontext():
-                mean, amounts = self.objective(part.batch.to(self.world.device))
-                # The members' gradients are averaged, where their shares should be added.
+                mean, amounts = self.forward(part.to(self.world.device))
+                # The shares should be added up, but the ranks' gradients are averaged.
                 self._backward(mean * (part.share * self.world.size), number == len(parts))
             if part.share:
                 sums += amounts
         self._update()
         return sums
 
+    def scale_learning_rate(self, factor: float) -> None:
+        """Set each rate to this multiple of the one that the optimiser was made with."""
+        for group in self.optimiser.param_groups:
+            group["lr"] = group.setdefault("initial_lr", group["lr"]) * factor
+
     def optimiser_state(self) -> OptimiserState:
         """The same under every engine, so that a run can go on under another."""
+        states = self._states()
         return {
-            name: {key: self._state(parameter)[key] for key in self._state_keys}
+            name: {key: states[parameter][key] for key in self._state_keys}
             for name, parameter in self.trained.items()
         }
 
     def restore_optimiser(self, state: OptimiserState) -> None:
+        states = self._states()
         for name, parameter in self.trained.items():
             for key in self._state_keys:
-                self._state(parameter)[key].copy_(state[name][key])
+                states[parameter][key].copy_(state[name][key])
 
     @property
     def _state_keys(self) -> tuple[str, ...]:
         return (*MOMENTS, "step") if isinstance(self.optimiser, torch.optim.Adam) else ("sum",)
 
-    def _state(self, parameter: Tensor) -> dict[str, Tensor]:
-        """Adam makes its state in its first step, which a checkpoint cannot wait for."""
-        state: dict[str, Tensor] = self.optimiser.state[parameter]
-        if not state and isinstance(self.optimiser, torch.optim.Adam):
-            state |= {key: torch.zeros_like(parameter) for key in MOMENTS}
-            state["step"] = torch.zeros(())
-        return state
+    def _states(self) -> dict[Tensor, dict[str, Tensor]]:
+        """The optimiser's state by parameter. Adam makes it only in its first step, so we do."""
+        states: dict[Tensor, dict[str, Tensor]] = {}
+        for group in self.optimiser.param_groups:
+            for parameter in group["params"]:
+                state = states[parameter] = self.optimiser.state[parameter]
+                if not state and isinstance(self.optimiser, torch.optim.Adam):
+                    state |= {key: torch.zeros_like(parameter) for key in MOMENTS}
+                    # A fused or capturable Adam counts its steps on the parameter's device.
+                    on_device = group["fused"] or group["capturable"]
+                    state["step"] = torch.zeros((), device=parameter.device if on_device else "cpu")
+        return states
 
     def _accumulating(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -112,6 +125,7 @@ class Engine:
         scale = self.scale.value if self.scale else 1.0
         norm = nn.utils.get_total_norm(gradients) / scale
         factor = ((self.clip_norm or math.inf) / (norm + 1e-6)).clamp_max(1)
+        # Despite its underscore this is documented, and it takes one kernel for all the tensors.
         torch._foreach_mul_(gradients, factor / scale)
         if self.scale:
             self.scale.update(overflowed := not norm.isfinite())
@@ -120,10 +134,10 @@ class Engine:
 
 
 class DdpEngine(Engine):
-    def __init__(self, network: Network, settings: Settings, world: World) -> None:
-        super().__init__(network, settings, world)
-        self.objective = self._ddp = DistributedDataParallel(
-            self.objective, gradient_as_bucket_view=True
+    def __init__(self, objective: Objective, settings: EngineSettings, world: World) -> None:
+        super().__init__(objective, settings, world)
+        self.forward = self._ddp = DistributedDataParallel(
+            self.forward, gradient_as_bucket_view=True
         )
 
     def _accumulating(self) -> AbstractContextManager[object]:

@@ -1,4 +1,4 @@
-"""The training loop, the same under every engine. It keeps the best weights by BLEU-2."""
+"""The training loop, the same for every task and under every engine."""
 
 import math
 import signal
@@ -6,76 +6,60 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from threading import Event
 
 import torch
 
-from rejoinder.config.settings import Settings
+from rejoinder.config.settings import EngineSettings
 from rejoinder.devices.world import World
 from rejoinder.errors import StoppedError, UserError
-from rejoinder.evaluate.likelihood import perplexity
-from rejoinder.models.network import Network
 from rejoinder.progress import bar, say
 from rejoinder.store.paths import AnyPath
 from rejoinder.tracking.metrics import Record, write_metrics
 from rejoinder.train.average import averaged, update_average
-from rejoinder.train.batches import Loader
-from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
+from rejoinder.train.checkpoint import (
+    Progress,
+    load_trainable,
+    read_checkpoint,
+    restore,
+    save_checkpoint,
+    trainable_weights,
+)
 from rejoinder.train.engines import DdpEngine, Engine
+from rejoinder.train.task import Objective, Task
 from rejoinder.train.zero import DeepSpeedEngine
 
-GPU_WORKERS = 3
+CHECKPOINT = "checkpoint.pt"
+
+Publish = Callable[[list[Record]], None]  # is given every record so far
 
 
-@dataclass(frozen=True)
-class Training:
-    name: str
-    network: Network
-    settings: Settings
-    world: World
-    loader: Loader
-    folder: AnyPath
-    validate: Callable[[Event], Record | None]  # None if that event cut it short
-    publish: Callable[[list[Record]], None]  # given every record so far
-
-    @property
-    def steps(self) -> int:
-        every_epoch = self.settings.train.epochs * self.loader.epoch_steps
-        return min(every_epoch, self.settings.train.max_steps or every_epoch)
+def new_engine(objective: Objective, settings: EngineSettings, world: World) -> Engine:
+    if settings.name == "deepspeed":
+        return DeepSpeedEngine(objective, settings, world)
+    several = settings.name == "ddp" or world.size > 1
+    return (DdpEngine if several else Engine)(objective, settings, world)
 
 
-def new_engine(network: Network, settings: Settings, world: World) -> Engine:
-    if settings.engine.name == "deepspeed":
-        return DeepSpeedEngine(network, settings, world)
-    several = settings.engine.name == "ddp" or world.size > 1
-    return (DdpEngine if several else Engine)(network, settings, world)
-
-
-def loader_workers(settings: Settings, world: World) -> int:
-    if settings.engine.loader_workers >= 0:
-        return settings.engine.loader_workers
-    return GPU_WORKERS if world.device.type == "cuda" else 0
-
-
-def fit(training: Training) -> Progress:
-    """Train, from any checkpoint. The leader's network ends with the best weights."""
+def fit(task: Task, folder: AnyPath, publish: Publish) -> Progress:
+    """Train, from the folder's checkpoint if it has one. Rank 0 ends with the best weights."""
     with _stop_requests() as stop:
-        progress = _Loop(training, stop).run()
-    if training.world.is_main:
-        training.network.load_state_dict(progress.best_weights)
+        progress = _Loop(task, folder, publish, stop).run()
+    if task.world.is_main:
+        load_trainable(task.model, progress.best_weights, folder / CHECKPOINT)
+    task.model.eval()
     return progress
 
 
 class _Loop:
-    def __init__(self, training: Training, stop: Event) -> None:
-        self.training, self.world, self.stop = training, training.world, stop
-        self.path = training.folder / "checkpoint.pt"
-        torch.manual_seed(training.settings.train.seed + self.world.rank)  # for dropout
+    def __init__(self, task: Task, folder: AnyPath, publish: Publish, stop: Event) -> None:
+        self.task, self.world, self.publish, self.stop = task, task.world, publish, stop
+        self.folder, self.path = folder, folder / CHECKPOINT
+        torch.manual_seed(task.hyperparameters.seed + self.world.rank)  # for dropout
         saved = read_checkpoint(self.path) if self.world.gather(self.path.exists())[0] else None
         if saved:
-            training.network.load_state_dict(saved["weights"])
-        self.engine = new_engine(training.network, training.settings, self.world)
+            load_trainable(task.model, saved["weights"], self.path)
+        self.engine = new_engine(task, task.settings.engine, self.world)
         self.progress = restore(saved, self.engine) if saved else Progress()
         self.sums = torch.zeros(
             len(self.engine.summed), dtype=torch.float64, device=self.world.device
@@ -84,16 +68,16 @@ class _Loop:
         self.saved_at = self.counted_at = time.monotonic()
 
     def run(self) -> Progress:
-        training, progress = self.training, self.progress
+        task, progress = self.task, self.progress
         where = f"{self.world.size} x {self.world.device.type}, {self.engine.precision}"
         start = f"going on from step {progress.step:,} of" if progress.step else "training for"
-        say(f"{training.name}: {start} {training.steps:,} steps ({where}).")
-        workers = loader_workers(training.settings, self.world)
-        span = training.settings.train.average_steps
-        steps = training.loader.steps(progress.step, training.steps, workers)
-        with bar(f"{training.name}, training", training.steps) as shown, closing(steps):
+        say(f"{task.name}: {start} {task.steps:,} steps ({where}).")
+        span = task.hyperparameters.average_steps
+        steps = task.batches(progress.step, task.steps)
+        with bar(f"{task.name}, training", task.steps) as shown, closing(steps):
             self._between_steps()  # a run that was stopped while validating still owes that
             for parts in steps:
+                self.engine.scale_learning_rate(task.learning_rate_factor(progress.step))
                 self.sums += self.engine.step(parts)
                 progress.step += 1
                 update_average(progress.average, self.engine.trained, progress.step, span)
@@ -102,11 +86,10 @@ class _Loop:
         return progress
 
     def _between_steps(self) -> None:
-        settings, step, records = self.training.settings, self.progress.step, self.progress.records
+        task, step, records = self.task, self.progress.step, self.progress.records
+        settings, every = task.settings, task.hyperparameters.validate_every or task.epoch_steps
         fresh = step > (records[-1]["step"] if records else 0)
-        validating = fresh and (
-            step % settings.train.validate_every == 0 or step == self.training.steps
-        )
+        validating = fresh and (step % every == 0 or step == task.steps)
         if validating or (fresh and step % settings.run.log_every == 0):
             self._record(validating)
         late = time.monotonic() - self.saved_at > 60 * settings.engine.checkpoint_minutes
@@ -114,30 +97,36 @@ class _Loop:
         if validating or stopping or late:
             self._checkpoint()
         if stopping:
-            raise StoppedError(
-                f"{self.training.name}: stopped at step {step:,}, with a checkpoint."
-            )
+            raise StoppedError(f"{self.task.name}: stopped at step {step:,}, with a checkpoint.")
 
     def _record(self, validating: bool) -> None:
         progress = self.progress
         self._add_up()
-        record = {"step": progress.step, "time": time.time(), **_means(progress.sums)}
+        record = {"step": progress.step, "time": time.time(), **self._training_scores()}
         if validating:
             self._check_weights()
-            self.training.network.eval()
-            with averaged(progress.average, self.engine.trained):
-                scores = self.training.validate(self.stop)
+            self.task.model.eval()
+            with averaged(progress.average, self.engine.trained), torch.no_grad():
+                scores = self.task.validate(self.stop)
                 self.counted_at = time.monotonic()
                 if scores is None:
                     return
-                record |= scores
+                described = self.task.describe(scores)
+                say(f"  {self.task.name}, step {progress.step:,}: validation {described}")
+                record |= {f"validation_{name}": float(value) for name, value in scores.items()}
                 self._keep_if_best(record)
         progress.sums = {}
         progress.records.append(record)
-        self.training.publish(progress.records)
+        self.publish(progress.records)
+
+    def _training_scores(self) -> Record:
+        sums = self.progress.sums
+        scores = {"loss": sums["loss"] / sums["examples"], **self.task.training_scores(sums)}
+        scores["samples_per_s"] = sums["examples"] / sums["seconds"]
+        return {f"train_{name}": value for name, value in scores.items()}
 
     def _add_up(self) -> None:
-        """Move the members' sums into the progress. Only here is a loss read from a device."""
+        """Move the ranks' sums into the progress. Only here is a loss read from a device."""
         sums = Counter(self.progress.sums)
         for amounts in self.world.gather(self.sums.tolist()):
             sums.update(dict(zip(self.engine.summed, amounts, strict=True)))
@@ -154,22 +143,18 @@ class _Loop:
 
     def _diverged(self, how: str) -> UserError:
         kept = f" The checkpoint of step {self.saved_step:,} is kept." if self.saved_step else ""
-        section = self.training.network.optimised_by
+        section = self.task.hyperparameters.section
         return UserError(
-            f"{self.training.name}'s {how} by step {self.progress.step:,}.{kept} "
-            f"Lower {section}.learning_rate, or set train.precision=fp32."
+            f"{self.task.name}'s {how} by step {self.progress.step:,}.{kept} "
+            f"Lower {section}.learning_rate, or set the precision to fp32."
         )
 
     def _keep_if_best(self, record: Record) -> None:
-        progress = self.progress
-        say(
-            f"  {self.training.name}, step {progress.step:,}: validation BLEU-2 "
-            f"{record['validation_bleu2']:.2f}, perplexity {record['validation_perplexity']:.1f}"
-        )
-        if self.world.is_main and record["validation_bleu2"] >= progress.best.get(
-            "validation_bleu2", 0
-        ):
-            weights = self.training.network.state_dict()
+        """A tie goes to the later weights. A score that is not a number never beats one that is."""
+        progress, key = self.progress, f"validation_{self.task.best_by}"
+        best = progress.best.get(key, math.nan)
+        if self.world.is_main and (math.isnan(best) or record[key] >= best):
+            weights = trainable_weights(self.task.model)
             progress.best = record
             progress.best_weights = {name: weights[name].to("cpu", copy=True) for name in weights}
 
@@ -177,21 +162,14 @@ class _Loop:
         self._add_up()
         self._check_weights()
         if self.world.is_main:
-            write_metrics(self.training.folder, self.progress.records)
+            write_metrics(self.folder, self.progress.records)
         save_checkpoint(self.path, self.engine, self.progress)
         self.saved_step = self.progress.step
         self.saved_at = self.counted_at = time.monotonic()
 
 
-def _means(sums: dict[str, float]) -> Record:
-    return {f"train_{name}": sums[name] / sums["examples"] for name in sums if "loss" in name} | {
-        "train_perplexity": perplexity(sums["word_loss"], sums["tokens"]),
-        "train_samples_per_s": sums["examples"] / sums["seconds"],
-    }
-
-
 def _note(records: list[Record]) -> str:
-    return f"steps, perplexity {records[-1]['train_perplexity']:.0f}" if records else "steps"
+    return f"steps, loss {records[-1]['train_loss']:.4g}" if records else "steps"
 
 
 @contextmanager

@@ -11,42 +11,44 @@ import torch
 from torch import Tensor, nn
 
 from rejoinder.config.files import CONF, read_toml
-from rejoinder.config.settings import Settings
+from rejoinder.config.settings import EngineSettings
 from rejoinder.devices.world import World
 from rejoinder.errors import UserError
-from rejoinder.models.batch import Batch
-from rejoinder.models.network import Network
 from rejoinder.train.engines import Engine, OptimiserState
+from rejoinder.train.parts import Tensors
+from rejoinder.train.task import Objective
 
 
 class DeepSpeedEngine(Engine):
     """DeepSpeed sees an fp32 model. Lower precision is the objective's own, as in other engines."""
 
-    def __init__(self, network: Network, settings: Settings, world: World) -> None:
-        super().__init__(network, settings, world)
+    def __init__(self, objective: Objective, settings: EngineSettings, world: World) -> None:
+        super().__init__(objective, settings, world)
         self._deepspeed = _deepspeed(world)
         # From stage 1, each member holds a part of the optimiser, which unscales and clips too.
-        self._split = settings.engine.zero_stage > 0
+        self._split = settings.zero_stage > 0
         config = read_toml(CONF / "deepspeed.toml")
-        config["zero_optimization"]["stage"] = settings.engine.zero_stage
-        config["gradient_accumulation_steps"] = settings.engine.accumulate
+        config["zero_optimization"]["stage"] = settings.zero_stage
+        config["gradient_accumulation_steps"] = settings.accumulate
         config["gradient_clipping"] = self.clip_norm if self._split else 0.0
-        model = _Ordered(self.objective) if settings.engine.zero_stage == 2 else self.objective
+        model = _Ordered(self.forward) if settings.zero_stage == 2 else self.forward
         self._engine, *_ = self._deepspeed.initialize(
             model=model, optimizer=self.optimiser, config=config
         )
-        self.objective = self._engine
+        self.forward = self._engine
         if self._split:  # DeepSpeed waits for a first step, and a resumed run cannot
-            self._own_state()
+            self.optimiser = self._engine.optimizer.optimizer
+            self._states()
             self._engine.optimizer._lazy_init_hp_params_optimizer_state()
 
     def optimiser_state(self) -> OptimiserState:
         if not self._split:
             return super().optimiser_state()
         whole = self._deepspeed.utils.safe_get_full_optimizer_state
+        shard = next(iter(self._states().values()))
         return {
             name: {
-                key: self._own_state()[key] if key == "step" else whole(parameter, key).cpu()
+                key: shard[key] if key == "step" else whole(parameter, key).cpu()
                 for key in self._state_keys
             }
             for name, parameter in self.trained.items()
@@ -60,14 +62,10 @@ class DeepSpeedEngine(Engine):
         for name, parameter in self.trained.items():
             for key, saved in state[name].items():
                 if key == "step":
-                    self._own_state()[key].copy_(saved)
+                    for shard in self._states().values():
+                        shard[key].copy_(saved)
                 else:
                     set_whole(parameter, saved, key)
-
-    def _own_state(self) -> dict[str, Tensor]:
-        """Of this member's part of the weights, which is one flat tensor."""
-        (part,) = self._engine.optimizer.single_partition_of_fp32_groups
-        return self._state(part)
 
     def _backward(self, loss: Tensor, last: bool) -> None:
         if self._split and self.scale:
@@ -95,7 +93,7 @@ class _Ordered(nn.Module):
         super().__init__()
         self.objective = objective
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Tensors) -> tuple[Tensor, Tensor]:
         mean, sums = self.objective(batch)
         trained = [p for p in self.parameters() if p.requires_grad]
         return _Together.apply([mean], *trained), sums  # type: ignore[no-untyped-call]

@@ -18,6 +18,7 @@ from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import SPLITS
 from rejoinder.store.splits import split_size
 from rejoinder.tracking.tracker import Tracker
+from rejoinder.train.tasks import TASKS, trainer
 
 if TYPE_CHECKING:
     from rejoinder.evaluate.compare.comparison import Report
@@ -55,7 +56,7 @@ def run(context: Context, inputs: Inputs, everything: bool = False) -> Evaluatio
     for split in SPLITS if models else ["test"]:
         split_size(examples, split)
     if everything:
-        from rejoinder.train.relevance import train_relevance
+        from rejoinder.train.tasks.relevance_task import train_relevance
 
         for negatives in JUDGING_NEGATIVES:
             train_relevance(context.root, vocabulary, negatives, context.settings)
@@ -78,13 +79,22 @@ def prepare(context: Context, inputs: Inputs, last: str) -> Result:
 
 
 def train(context: Context, name: str) -> Result:
+    """Train a registered task, or else the network of a system."""
+    if name.lower() not in TASKS:
+        return _train_network(context, name)
+    from rejoinder.devices.launch import launch
+
+    return launch(partial(trainer(name.lower()), context.root, context.settings), context.settings)
+
+
+def _train_network(context: Context, name: str) -> Result:
     system = load_system(name)
     if not system.trained:
         raise UserError(f"{system.name} needs no training. Run `rejoinder generate {system.name}`.")
     vocabulary, system = _prepared(context, "vocabulary"), load_system(system.model)
     pretrained = _pretrained(context, system, vocabulary) if system.start_from else None
     from rejoinder.devices.launch import launch
-    from rejoinder.train.stage import train_system
+    from rejoinder.train.tasks.text_task import train_system
 
     root, settings = context.root, context.settings
     job = partial(train_system, root, system, vocabulary, settings, pretrained=pretrained)

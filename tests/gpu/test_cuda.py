@@ -15,10 +15,10 @@ from rejoinder.config.load import load_settings
 from rejoinder.devices.world import World, joined
 from rejoinder.models.batch import collate
 from rejoinder.models.decoding.search import search
-from rejoinder.train.batches import Part
 from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
 from rejoinder.train.engines import SUMS
-from rejoinder.train.loop import new_engine
+from rejoinder.train.parts import Part
+from support.engines import text_engine
 from support.planners import random_examples, random_planner
 
 pytestmark = [
@@ -28,7 +28,7 @@ pytestmark = [
 
 CPU, GPU = torch.device("cpu"), torch.device("cuda", 0)
 BATCH = collate(random_examples(6))
-STEP = [Part.of(BATCH, 1.0)]
+STEP = [Part.of(BATCH.tensors, 1.0)]
 
 
 def smoke(*assignments):
@@ -36,7 +36,7 @@ def smoke(*assignments):
 
 
 def engine_on(world, settings):
-    return new_engine(random_planner(dtype=torch.float32).to(world.device), settings, world)
+    return text_engine(random_planner(dtype=torch.float32).to(world.device), settings, world)
 
 
 def loss_curve(engine, steps=20):
@@ -82,6 +82,6 @@ def test_a_checkpoint_goes_on(resumed_on, tmp_path):
     loss_curve(first, 5)
     save_checkpoint(tmp_path / "checkpoint.pt", first, Progress(step=5))
     saved = read_checkpoint(tmp_path / "checkpoint.pt")
-    second.network.load_state_dict(saved["weights"])
+    second.model.load_state_dict(saved["weights"])
     assert restore(saved, second).step == 5
     assert loss_curve(second, 5) == pytest.approx(loss_curve(first, 5), rel=5e-3)

@@ -1,8 +1,33 @@
-"""What a training run leaves."""
+"""Interrupting a training run, and reading what it leaves."""
+
+import signal
 
 from rejoinder.tracking.metrics import read_metrics
 from rejoinder.tracking.tracker import Tracker
 from rejoinder.train.checkpoint import read_checkpoint
+from rejoinder.train.engines import Engine
+
+
+def before_step(monkeypatch, number, action):
+    """Calls `action` with the engine before that step. Returns a list of the steps taken."""
+    step, taken = Engine.step, []
+
+    def watched(engine, parts):
+        taken.append(parts)
+        if len(taken) == number:
+            action(engine)
+        return step(engine, parts)
+
+    monkeypatch.setattr(Engine, "step", watched)
+    return taken
+
+
+def crash(_engine):
+    raise OSError("the power failed")
+
+
+def terminate(_engine):
+    signal.raise_signal(signal.SIGTERM)
 
 
 def last_weights(result):

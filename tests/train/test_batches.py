@@ -11,7 +11,7 @@ import pytest
 from rejoinder.bench.workload import random_model, random_rows
 from rejoinder.store.schemas import EXAMPLES
 from rejoinder.store.tables import pieces
-from rejoinder.train.batches import Loader
+from rejoinder.train.tasks.text_batches import Loader
 
 ROWS, SIZE, STEPS = 1201, 4, 301  # over a pool, and a last step of one example
 
@@ -36,7 +36,7 @@ def loader(rows, settings, tmp_path_factory):
 
 
 def targets(parts):
-    real = (part.batch.target.tolist() for part in parts if part.share)
+    real = (part.arrays["target"].tolist() for part in parts if part.share)
     return sorted(tuple(filter(None, row)) for row in chain(*real))
 
 
@@ -50,14 +50,14 @@ def test_an_epoch_has_each_example_once_and_the_next_has_another_order(loader, r
     assert not list(loader.steps(7, 7))
 
 
-@pytest.mark.parametrize(("members", "accumulate"), [(2, 1), (3, 1), (2, 2), (1, 3)])
-def test_members_take_the_same_steps_and_divide_each(loader, members, accumulate):
+@pytest.mark.parametrize(("ranks", "accumulate"), [(2, 1), (3, 1), (2, 2), (1, 3)])
+def test_ranks_take_the_same_steps_and_divide_each(loader, ranks, accumulate):
     shards = [
-        replace(loader, rank=rank, members=members, accumulate=accumulate).steps(0, STEPS)
-        for rank in range(members)
+        replace(loader, rank=rank, ranks=ranks, accumulate=accumulate).steps(0, STEPS)
+        for rank in range(ranks)
     ]
     for whole, *divided in zip(loader.steps(0, STEPS), *shards, strict=True):
-        assert [len(parts) for parts in divided] == [accumulate] * members
+        assert [len(parts) for parts in divided] == [accumulate] * ranks
         assert targets(chain(*divided)) == targets(whole)
         assert sum(part.share for part in chain(*divided)) == pytest.approx(1)
 
@@ -83,9 +83,9 @@ def test_lengths_are_found_without_encoding(loader, rows):
 
 
 def test_batches_are_of_like_lengths(loader):
-    batches = [part.batch for (part,) in loader.steps(0, STEPS)]
+    batches = [part.tensors for (part,) in loader.steps(0, STEPS)]
     for name in ("source", "target"):
-        tensors = [getattr(batch, name) for batch in batches]
+        tensors = [batch[name] for batch in batches]
         assert sum(t.count_nonzero() for t in tensors) > 0.85 * sum(t.numel() for t in tensors)
 
 

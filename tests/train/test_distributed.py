@@ -28,7 +28,7 @@ from rejoinder.models.weights import load_weights
 from rejoinder.store.root import Root
 from rejoinder.tracking.metrics import read_metrics
 from rejoinder.train.checkpoint import read_checkpoint
-from rejoinder.train.stage import train_system
+from rejoinder.train.tasks.text_task import train_system
 from support import isolated
 from support.commands import REJOINDER, rejoinder, show, spawned
 from support.trained import curves, last_weights, runs

@@ -10,9 +10,15 @@ from rejoinder.config.load import load_settings
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.world import World
 from rejoinder.models.batch import collate
-from rejoinder.train.batches import Part
-from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
-from rejoinder.train.loop import new_engine
+from rejoinder.train.checkpoint import (
+    Progress,
+    load_trainable,
+    read_checkpoint,
+    restore,
+    save_checkpoint,
+)
+from rejoinder.train.parts import Part
+from support.engines import text_engine
 from support.realisers import EXTENDED_PLANNERS, ROWS, extended_model
 
 pytestmark = pytest.mark.distributed
@@ -30,12 +36,16 @@ def train(name, engine, realiser, path, world):
     for _ in range(2):
         model, _ = extended_model(name, realiser)
         if saved:
-            model.network.load_state_dict(saved["weights"])
-        running = new_engine(model.network, load_settings("smoke", None, ENGINES[engine]), world)
+            load_trainable(model.network, saved["weights"], path)
+        running = text_engine(model.network, load_settings("smoke", None, ENGINES[engine]), world)
         if saved:
             restore(saved, running)
         running.step(
-            [Part.of(collate(model.encoding(ROWS[world.rank :: world.size])), 1 / world.size)]
+            [
+                Part.of(
+                    collate(model.encoding(ROWS[world.rank :: world.size])).tensors, 1 / world.size
+                )
+            ]
         )
         save_checkpoint(path, running, Progress())
         saved = read_checkpoint(path)

@@ -11,9 +11,9 @@ from rejoinder.config.systems import load_system
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.world import World
 from rejoinder.models.batch import collate
-from rejoinder.train.batches import Part
 from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
-from rejoinder.train.loop import new_engine
+from rejoinder.train.parts import Part
+from support.engines import text_engine
 from support.networks import SYSTEMS_2018, phrased_examples, random_network
 
 pytestmark = pytest.mark.distributed
@@ -35,15 +35,15 @@ def engine_for(name, engine, world, saved=None):
     network = random_network(load_system(name), dtype=torch.float32, learning_rate=0.01)
     if saved:
         network.load_state_dict(saved["weights"])
-    return new_engine(network, load_settings("smoke", None, ENGINES[engine]), world)
+    return text_engine(network, load_settings("smoke", None, ENGINES[engine]), world)
 
 
 def take(engine, steps):
     world = engine.world
     for step in steps:
         ours = phrased_examples(6, seed=step)[world.rank :: world.size]
-        engine.step([Part.of(collate(ours), 1 / world.size)])
-    return {name: weights.tolist() for name, weights in engine.network.state_dict().items()}
+        engine.step([Part.of(collate(ours).tensors, 1 / world.size)])
+    return {name: weights.tolist() for name, weights in engine.model.state_dict().items()}
 
 
 def train_each(path, world):

@@ -8,18 +8,19 @@ from rejoinder.config.systems import load_system
 from rejoinder.devices.world import World
 from rejoinder.models.batch import collate
 from rejoinder.train import precision
-from rejoinder.train.batches import Part
-from rejoinder.train.engines import SUMS, Engine
+from rejoinder.train.engines import SUMS
+from rejoinder.train.parts import Part
 from rejoinder.train.precision import LossScale
+from support.engines import text_engine
 from support.networks import phrased_examples, random_network
 from support.planners import random_examples, random_planner
 
-STEP = [Part.of(collate(random_examples(6)), 1.0)]
+STEP = [Part.of(collate(random_examples(6)).tensors, 1.0)]
 
 
 def engine_at(name, settings):
     settings = replace(settings, train=replace(settings.train, precision=name))
-    return Engine(random_planner(dtype=torch.float32), settings, World(torch.device("cpu")))
+    return text_engine(random_planner(dtype=torch.float32), settings, World(torch.device("cpu")))
 
 
 @pytest.mark.parametrize("name", ["bf16", "fp16"])
@@ -36,10 +37,10 @@ def test_the_loss_tracks_that_of_fp32(name, settings):
 def test_a_step_that_overflows_in_fp16_is_skipped_and_the_scale_halved(settings):
     engine = engine_at("fp16", settings)
     engine.scale.value = 2.0**30
-    before = parameters_to_vector(engine.network.parameters())
+    before = parameters_to_vector(engine.model.parameters())
     engine.step(STEP)
     assert engine.scale.value == 2.0**29
-    assert parameters_to_vector(engine.network.parameters()).equal(before)
+    assert parameters_to_vector(engine.model.parameters()).equal(before)
 
 
 def test_the_scale_doubles_after_a_run_of_good_steps(monkeypatch):
@@ -56,8 +57,8 @@ def test_the_loss_of_a_2018_system_tracks_that_of_fp32(name, settings):
     def losses(precision):
         network = random_network(load_system("dec-shared-kp"), dtype=torch.float32)
         lowered = replace(settings, train=replace(settings.train, precision=precision))
-        engine = Engine(network, lowered, World(torch.device("cpu")))
-        step = [Part.of(collate(phrased_examples(6)), 1.0)]
+        engine = text_engine(network, lowered, World(torch.device("cpu")))
+        step = [Part.of(collate(phrased_examples(6)).tensors, 1.0)]
         return [engine.step(step)[SUMS.index("loss")].item() for _ in range(5)]
 
     exact, lower = losses("fp32"), losses(name)

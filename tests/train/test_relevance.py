@@ -19,8 +19,8 @@ from rejoinder.store.root import Outcome, Recipe, Root
 from rejoinder.store.schemas import EXAMPLES, SPLITS, VOCABULARY
 from rejoinder.store.tables import write_rows
 from rejoinder.store.tally import Tally
-from rejoinder.train.relevance import train_relevance
-from rejoinder.train.relevance_pairs import Pairs, candidates, read_pairs
+from rejoinder.train.tasks.relevance_pairs import Pairs, candidates, read_pairs
+from rejoinder.train.tasks.relevance_task import train_relevance
 
 TOPICS = 12
 # Posts and replies share no word, so only the projections can tell what belongs together.

@@ -1,6 +1,5 @@
 import math
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -17,10 +16,11 @@ from rejoinder.store.root import Root
 from rejoinder.tracking.metrics import read_metrics
 from rejoinder.tracking.tracker import Tracker
 from rejoinder.train.engines import Engine
+from rejoinder.train.tasks.text_task import TextObjective
 from rejoinder.train.zero import DeepSpeedEngine
 from support.commands import rejoinder
 from support.planners import random_planner
-from support.trained import curves, last_weights, runs
+from support.trained import before_step, crash, curves, last_weights, runs, terminate
 
 SHORT = ["--set", "train.max_steps=14", "--set", "train.validate_every=4"]
 
@@ -29,28 +29,6 @@ def trained(root, *options):
     done = rejoinder("train", "multi", "--root", root, *options)
     assert done.status == 0, done.err
     return Root(root).current("models/multi")
-
-
-def before_step(monkeypatch, number, action):
-    """Calls `action` with the engine before that step. Returns a list of the steps taken."""
-    step, taken = Engine.step, []
-
-    def watched(engine, parts):
-        taken.append(parts)
-        if len(taken) == number:
-            action(engine)
-        return step(engine, parts)
-
-    monkeypatch.setattr(Engine, "step", watched)
-    return taken
-
-
-def crash(_engine):
-    raise OSError("the power failed")
-
-
-def terminate(_engine):
-    signal.raise_signal(signal.SIGTERM)
 
 
 @pytest.fixture(scope="module")
@@ -95,11 +73,11 @@ def test_a_checkpoint_is_written_by_the_clock_too(root_copy, monkeypatch):
 
 
 def poison_weights(engine):
-    engine.network.realiser.gate.bias.data.fill_(math.nan)
+    engine.model.realiser.gate.bias.data.fill_(math.nan)
 
 
 def poison_gradient(engine):
-    engine.network.realiser.gate.bias.register_hook(lambda gradient: gradient * math.nan)
+    engine.model.realiser.gate.bias.register_hook(lambda gradient: gradient * math.nan)
 
 
 @pytest.mark.parametrize(
@@ -144,9 +122,9 @@ def test_the_best_checkpoint_by_bleu_is_kept_not_the_last(root_copy, monkeypatch
 
     def validate(model, *_):
         biases.append(model.network.realiser.gate.bias.item())
-        return {"validation_bleu2": next(scores), "validation_perplexity": 1.0}
+        return {"bleu2": next(scores), "perplexity": 1.0}
 
-    monkeypatch.setattr("rejoinder.train.stage.validate", validate)
+    monkeypatch.setattr("rejoinder.train.tasks.text_task.validate", validate)
     result = trained(root_copy, *SHORT)
     assert result.details["best"]["step"] == 8
     assert (
@@ -162,7 +140,7 @@ def test_the_model_is_an_average_that_training_does_not_go_on_from(
 
     def watched(engine, parts):
         sums = step(engine, parts)
-        biases.append(engine.network.realiser.gate.bias.item())
+        biases.append(engine.model.realiser.gate.bias.item())
         return sums
 
     monkeypatch.setattr(Engine, "step", watched)
@@ -213,4 +191,6 @@ def test_training_needs_no_spark_and_no_mlflow(root_copy, bare_python):
 def test_a_missing_deepspeed_is_named(settings, monkeypatch):
     monkeypatch.setitem(sys.modules, "deepspeed", None)
     with pytest.raises(UserError, match=r"pip install '.\[deepspeed\]'"):
-        DeepSpeedEngine(random_planner(), settings, World(torch.device("cpu")))
+        DeepSpeedEngine(
+            TextObjective(random_planner(), settings), settings.engine, World(torch.device("cpu"))
+        )

@@ -17,15 +17,16 @@ from rejoinder.config.settings import ModelSettings, Settings
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.precision import DTYPES, pick_precision
 from rejoinder.devices.world import World, pick_device
-from rejoinder.models.batch import POOL_BATCHES, collate
+from rejoinder.models.batch import POOL_BATCHES, Batch, collate
 from rejoinder.models.folder import Model
 from rejoinder.progress import say
 from rejoinder.store.schemas import EXAMPLES
 from rejoinder.store.tables import chunked, read_rows, write_rows
-from rejoinder.train.batches import Part
 from rejoinder.train.engines import Engine
-from rejoinder.train.loop import loader_workers, new_engine
-from rejoinder.train.stage import rank_loader
+from rejoinder.train.loop import new_engine
+from rejoinder.train.parts import Part
+from rejoinder.train.tasks.text_batches import loader_workers, rank_loader
+from rejoinder.train.tasks.text_task import TextObjective
 
 WARM_STEPS = {"cpu": 1, "cuda": 10}
 THESIS_EPOCH = 625_717  # samples
@@ -59,7 +60,7 @@ def bench_training(settings: Settings, seconds: float) -> dict[str, Any]:
         loader = rank_loader(folder, model.encoding, settings, World(device))
         started = time.perf_counter()
         loaded = sum(
-            len(p.batch.source) for step in loader.steps(0, loader.epoch_steps) for p in step
+            len(p.arrays["source"]) for step in loader.steps(0, loader.epoch_steps) for p in step
         )
         loader_rate = loaded / (time.perf_counter() - started)
     peak = matmul_peak(device, DTYPES[precision]) * (devices if device.type == "cuda" else 1)
@@ -89,7 +90,8 @@ def bench_training(settings: Settings, seconds: float) -> dict[str, Any]:
 
 def _time_ours(folder: Path, settings: Settings, seconds: float, world: World) -> Timing:
     model = random_model(settings)
-    engine = new_engine(model.network.to(world.device), settings, world)
+    objective = TextObjective(model.network.to(world.device), settings)
+    engine = new_engine(objective, settings.engine, world)
     loader = rank_loader(folder, model.encoding, settings, world)
     with closing(loader.steps(0, 2**31, loader_workers(settings, world))) as steps:
         return _timed(engine, model, steps, seconds)
@@ -99,9 +101,9 @@ def _time_baseline(folder: Path, settings: Settings, seconds: float, world: Worl
     """In fp32, on batches in the table's order, made beforehand."""
     model = random_model(settings, UsualPlanner)
     exact = replace(settings, train=replace(settings.train, precision="fp32"))
-    engine = Engine(model.network.to(world.device), exact, world)
+    engine = Engine(TextObjective(model.network.to(world.device), exact), exact.engine, world)
     batches = map(model.encoding, chunked(read_rows(folder), settings.train.batch_size))
-    steps = [[Part.of(collate(examples), 1.0)] for examples in batches]
+    steps = [[Part.of(collate(examples).tensors, 1.0)] for examples in batches]
     return _timed(engine, model, cycle(steps), seconds)
 
 
@@ -125,4 +127,4 @@ def _timed(engine: Engine, model: Model, steps: Iterator[list[Part]], seconds: f
 def _operations(parts: Iterable[Part], model: Model) -> int:
     sizes, words = model.network.settings, len(model.encoding.vocabulary)
     assert isinstance(sizes, ModelSettings)
-    return sum(int(useful_operations(part.batch, sizes, words).sum()) for part in parts)
+    return sum(int(useful_operations(Batch.of(part.tensors), sizes, words).sum()) for part in parts)

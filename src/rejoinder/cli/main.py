@@ -146,14 +146,14 @@ def submit(
 
 @app.command()
 def train(
-    system: Annotated[str, Argument(help="Such as multi, seq2seq or dec-shared-kp.")],
+    system: Annotated[str, Argument(help="Such as multi, seq2seq or relevance.")],
     root: RootFolder = DEFAULT_ROOT,
     preset: Preset = None,
     config: Config = None,
     assignments: Assignments = None,
     devices: Devices = None,
 ) -> None:
-    """Train one system on the prepared examples, and print its model's folder."""
+    """Train one system or task, and print its model's folder."""
     from rejoinder import workflow
     from rejoinder.context import continuing
 

@@ -26,7 +26,7 @@ def relevance(
 
     context = continuing(root, preset, config, assignments)
     vocabulary = context.root.require("vocabulary", "prepare")
-    from rejoinder.train.relevance import train_relevance
+    from rejoinder.train.tasks.relevance_task import train_relevance
 
     result = train_relevance(context.root, vocabulary, negatives, context.settings)
     pairs, tested = result.counted["test_pairs"], result.details["test"]

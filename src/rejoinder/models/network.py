@@ -10,7 +10,13 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
-from rejoinder.config.settings import NetworkSettings, SearchSettings, Settings, TrainSettings
+from rejoinder.config.settings import (
+    NetworkSettings,
+    Precision,
+    SearchSettings,
+    Settings,
+    TrainSettings,
+)
 from rejoinder.config.systems import Context, Speakers
 from rejoinder.errors import UserError
 from rejoinder.models.batch import Batch
@@ -63,6 +69,7 @@ class Network(nn.Module, ABC):
     section: ClassVar[str]  # of the settings, which holds its sizes
     optimised_by: ClassVar[str]  # the section that holds its learning rate
     trigram_tokens: ClassVar[int] = 3  # the search never repeats a run of so many
+    refused_precisions: tuple[Precision, ...] = ()  # those that it cannot be trained in
     speakers: nn.Embedding | None
 
     def __init__(self, settings: NetworkSettings, words: int) -> None:

@@ -67,6 +67,14 @@ class Questions:
     def __len__(self) -> int:
         return len(self.post_of)
 
+    def batch(self, rows: Tensor) -> dict[str, Tensor]:
+        """The model's inputs for these questions."""
+        return {
+            "post": self.posts[self.post_of[rows]],
+            "replies": self.replies[self.candidates[rows]],
+            "overlap": self.overlap[rows],
+        }
+
 
 def questions(
     lexicon: Lexicon,
@@ -99,7 +107,7 @@ class Relevance(nn.Module):
         self.lexicon, self.settings = lexicon, settings
         self.extended = settings.form == "extended"
         self.post, self.reply = self._projection(), self._projection()
-        self.overlap = nn.Parameter(torch.zeros(()))
+        self.overlap = nn.Parameter(torch.zeros(()), requires_grad=self.extended)
         self.bias = nn.Parameter(torch.tensor(-math.log(settings.per_pair)))
 
     def _projection(self) -> nn.Module:
@@ -111,21 +119,21 @@ class Relevance(nn.Module):
             nn.Linear(width, width),
         )
 
-    def forward(self, asked: Questions, rows: Tensor) -> Tensor:
-        """[B, K] The logits of B of the questions."""
-        post = self.post(asked.posts[asked.post_of[rows]])
-        replies = self.reply(asked.replies[asked.candidates[rows]])
+    def forward(self, post: Tensor, replies: Tensor, overlap: Tensor) -> Tensor:
+        """[B, K] Logits, from mean vectors [B, D] and [B, K, D] and their overlap [B, K]."""
+        post, replies = self.post(post), self.reply(replies)
         logits: Tensor = (post[:, None] * replies).sum(-1) / math.sqrt(self.settings.projection)
         if self.extended:
-            logits = logits + OVERLAP_SCALE * self.overlap * asked.overlap[rows]
+            logits = logits + OVERLAP_SCALE * self.overlap * overlap
         return logits + self.bias
 
     @torch.no_grad()
     def logits(self, asked: Questions) -> Tensor:
         """[N, K] Of all the questions, without dropout."""
         self.eval()
-        batches = torch.arange(len(asked)).split(TEXTS_AT_ONCE)
-        return torch.cat([self(asked, rows) for rows in batches])
+        batches = map(asked.batch, torch.arange(len(asked)).split(TEXTS_AT_ONCE))
+        moved = ({name: t.to(self.bias.device) for name, t in batch.items()} for batch in batches)
+        return torch.cat([self(**batch) for batch in moved]).cpu()
 
 
 def save_relevance(folder: AnyPath, model: Relevance) -> None:

@@ -51,6 +51,9 @@ class PretrainedPlanner(Planner):
         self.writer, self.tokenizer = load_pretrained(
             "realiser.model", self.chosen.model, "ForSeq2SeqLM", torch.float32
         )
+        if "t5" in self.writer.config.model_type:
+            # This family was trained in bf16, and its activations pass fp16's largest number.
+            self.refused_precisions = ("fp16",)
         # Or a step could skip a layer, whose gradient DDP and DeepSpeed would wait for.
         for module in self.writer.modules():
             if hasattr(module, "layerdrop"):

@@ -10,7 +10,7 @@ from torch import Tensor
 from rejoinder.models.relevance import Lexicon
 from rejoinder.models.vocabulary import VocabularyTable
 from rejoinder.text.content import content_stems
-from rejoinder.train.relevance_pairs import Pairs
+from rejoinder.train.tasks.relevance_pairs import Pairs
 
 
 def fit_lexicon(table: VocabularyTable, pairs: Pairs, width: int) -> Lexicon:

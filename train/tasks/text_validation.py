@@ -1,4 +1,4 @@
-"""Scoring a model in training, with each member taking its share of the examples."""
+"""Scoring a text network in training, with each rank taking its share of the examples."""
 
 from collections.abc import Iterator
 from itertools import islice, takewhile
@@ -43,4 +43,4 @@ def validate(
     statistics = np.sum(world.gather(bleu_statistics(outputs, targets).sum(0)), axis=0)
     scores["bleu2"] = bleu(statistics)
     scores["length"] = int(statistics[0]) / sum(world.gather(len(outputs)))
-    return {f"validation_{name}": value for name, value in scores.items()}
+    return scores

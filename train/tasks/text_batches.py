@@ -1,6 +1,6 @@
-"""Training batches, streamed from Parquet. Memory holds a few pools, whatever the corpus.
+"""The text networks' batches, streamed from Parquet. Memory holds a few pools at most.
 
-The seed alone decides which examples make each step. Members and accumulation only divide them.
+The seed alone decides which examples make each step. Ranks and passes only divide them.
 """
 
 import gc
@@ -12,35 +12,22 @@ from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-import numpy as np
 import pyarrow as pa
 import torch
-from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
-from rejoinder.models.batch import POOL_BATCHES, Batch, bucketed, collate
+from rejoinder.config.settings import Settings
+from rejoinder.devices.world import World
+from rejoinder.models.batch import POOL_BATCHES, bucketed, collate
 from rejoinder.models.encoding import Encoding
-from rejoinder.store.tables import Piece, chunked, read_piece
+from rejoinder.store.paths import AnyPath
+from rejoinder.store.tables import Piece, chunked, pieces, read_piece
+from rejoinder.train.parts import Part, check_divisible, divide
 
 Pool = tuple[int, int, int]  # an epoch, a pool's number in it, and how many steps to skip
 
 ENCODED_ROWS = 256  # at a time
-
-
-@dataclass(frozen=True)
-class Part:
-    """One pass of one member. Arrays, since tensors cross between processes by shared memory."""
-
-    arrays: dict[str, NDArray[np.generic]]
-    share: float  # of the step's examples; 0 where a short last step has too few to go round
-
-    @staticmethod
-    def of(batch: Batch, share: float) -> "Part":
-        return Part({name: tensor.numpy() for name, tensor in batch.tensors.items()}, share)
-
-    @property
-    def batch(self) -> Batch:
-        return Batch.of({name: torch.from_numpy(array) for name, array in self.arrays.items()})
+GPU_WORKERS = 3
 
 
 @dataclass
@@ -50,7 +37,7 @@ class Loader(Dataset[list[list[Part]] | OSError]):
     batch_size: int  # of a whole step
     seed: int
     rank: int = 0
-    members: int = 1
+    ranks: int = 1
     accumulate: int = 1
     _last_read: dict[Piece, pa.Table] = field(default_factory=dict)
 
@@ -59,7 +46,7 @@ class Loader(Dataset[list[list[Part]] | OSError]):
         return math.ceil(sum(piece.rows for piece in self.pieces) / self.batch_size)
 
     def steps(self, start: int, stop: int, workers: int = 0) -> Generator[list[Part]]:
-        """This member's parts of each step. An epoch has every example once."""
+        """This rank's parts of each step. An epoch has every example once."""
         pools = self._pools(start, stop)
         if not workers:
             yield from islice(chain.from_iterable(map(self._pool_steps, pools)), stop - start)
@@ -94,7 +81,7 @@ class Loader(Dataset[list[list[Part]] | OSError]):
             step += min(POOL_BATCHES - skip, self.epoch_steps - done)
 
     def _pool_steps(self, pool: Pool) -> Iterator[list[Part]]:
-        """Each member reads and sorts the whole pool, in Arrow, but encodes only its own rows."""
+        """Each rank reads and sorts the whole pool, in Arrow, but encodes only its own rows."""
         epoch, number, skip = pool
         table = self._read(epoch, number)
         shuffler = random.Random(f"{self.seed}/{epoch}/{number}")
@@ -102,7 +89,7 @@ class Loader(Dataset[list[list[Part]] | OSError]):
         shuffler.shuffle(rows)
         steps = bucketed(rows, *self.encoding.lengths(table), self.batch_size)
         shuffler.shuffle(steps)
-        for some in chunked(steps[skip:], math.ceil(ENCODED_ROWS * self.members / self.batch_size)):
+        for some in chunked(steps[skip:], math.ceil(ENCODED_ROWS * self.ranks / self.batch_size)):
             gc.disable()  # the many small lists hold no cycle, and looking for one doubles the time
             try:
                 parts = self._parts(table, some)
@@ -111,15 +98,12 @@ class Loader(Dataset[list[list[Part]] | OSError]):
             yield from chunked(parts, self.accumulate)
 
     def _parts(self, table: pa.Table, steps: list[list[int]]) -> list[Part]:
-        passes = self.members * self.accumulate
-        ours = [
-            (step[n::passes] or step[:1], len(step[n::passes]) / len(step))
-            for step in steps
-            for n in range(self.rank, passes, self.members)
-        ]
+        ours = [p for step in steps for p in divide(step, self.rank, self.ranks, self.accumulate)]
         taken = table.take([row for rows, _ in ours for row in rows])
         examples = iter(self.encoding(taken.to_pylist()))
-        return [Part.of(collate([*islice(examples, len(rows))]), share) for rows, share in ours]
+        return [
+            Part.of(collate([*islice(examples, len(rows))]).tensors, share) for rows, share in ours
+        ]
 
     def _read(self, epoch: int, number: int) -> pa.Table:
         order = random.Random(f"{self.seed}/{epoch}").sample(self.pieces, len(self.pieces))
@@ -132,6 +116,19 @@ class Loader(Dataset[list[list[Part]] | OSError]):
                 slices.append(self._last_read[piece][max(start, 0) : start + size])
             start -= piece.rows
         return pa.concat_tables(slices).combine_chunks()
+
+
+def rank_loader(folder: AnyPath, encoding: Encoding, settings: Settings, world: World) -> Loader:
+    size, accumulate = settings.train.batch_size, settings.engine.accumulate
+    check_divisible("train", size, world.size, accumulate)
+    seed = settings.train.seed
+    return Loader(pieces(folder), encoding, size, seed, world.rank, world.size, accumulate)
+
+
+def loader_workers(settings: Settings, world: World) -> int:
+    if settings.engine.loader_workers >= 0:
+        return settings.engine.loader_workers
+    return GPU_WORKERS if world.device.type == "cuda" else 0
 
 
 def _or_raise(made: list[list[Part]] | OSError) -> list[list[Part]]:
