@@ -8,6 +8,7 @@ from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Negatives, Settings
+from rejoinder.config.switches import DATA_SWITCHES_OFF
 from rejoinder.config.systems import System, load_system
 from rejoinder.context import Context
 from rejoinder.errors import UserError
@@ -22,7 +23,7 @@ from rejoinder.train.tasks import TASKS, trainer
 
 if TYPE_CHECKING:
     from rejoinder.evaluate.compare.comparison import Report
-    from rejoinder.evaluate.scoring import Judge
+    from rejoinder.evaluate.scores.scorer import ModelScorer
 
 DEMO_NOTICE = (
     "This is the demo data: a few model-written debates and articles. "
@@ -32,7 +33,6 @@ NO_HISTORY_NOTICE = (
     "These are released examples, which have no history: systems that would read it see the post "
     "and the bank alone."
 )
-# Best first: a model of easy negatives rewards a reply that says nothing.
 JUDGING_NEGATIVES: tuple[Negatives, ...] = ("hard", "easy")
 
 
@@ -138,9 +138,9 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     from rejoinder.evaluate.scoring import score_system
     from rejoinder.tracking.results import log_results
 
-    judges, judged = _judges(root, examples), _judgements(context, outputs)
+    models, judged = _scoring_models(root, examples), _judgements(context, outputs)
     scores = {
-        name: score_system(root, name, result, judges, judged.get(name))
+        name: score_system(root, name, result, models, judged.get(name))
         for name, result in outputs.items()
     }
     notice = DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
@@ -192,15 +192,17 @@ def _pretrained(context: Context, system: System, vocabulary: Result) -> Result:
     return result
 
 
-def _judges(root: Root, examples: Result) -> dict[str, "Judge"]:
-    for negatives in JUDGING_NEGATIVES:
-        if model := up_to_date(root, f"relevance/{negatives}", examples):
-            from rejoinder.evaluate.relevance import relevance_scores
-            from rejoinder.evaluate.scoring import Judge
+def _scoring_models(root: Root, examples: Result) -> dict["ModelScorer", Result]:
+    from rejoinder.evaluate.scores.registry import scorers
+    from rejoinder.evaluate.scores.scorer import ModelScorer
 
-            say(f"Relevance is scored by {model.stage}.")
-            return {"relevance": Judge(model, relevance_scores)}
-    return {}
+    models = {}
+    for scorer in scorers(ModelScorer):
+        ready = filter(None, (up_to_date(root, stage, examples) for stage in scorer.stages))
+        if model := next(ready, None):
+            say(f"{scorer.scores[0].label} is scored by {model.stage}.")
+            models[scorer] = model
+    return models
 
 
 def _judgements(context: Context, outputs: Mapping[str, Result]) -> dict[str, Result]:
@@ -234,7 +236,7 @@ def _prepared(context: Context, stage: str) -> Result:
     wanted = flatten(context.settings)
     changed = context.root.outdated_by(result) + [
         key
-        for key, used in ({"turns.last": 0} | result.settings).items()
+        for key, used in (DATA_SWITCHES_OFF | result.settings).items()
         if fingerprint(used) != fingerprint(wanted[key])
     ]
     if changed:

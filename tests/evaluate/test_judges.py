@@ -6,7 +6,8 @@ import torch
 
 from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
-from rejoinder.evaluate.judges import Answer, Judges
+from rejoinder.evaluate.judges import Judges
+from rejoinder.evaluate.scores.inputs import Answer
 from support.replies import SMALL_JUDGES
 
 pytestmark = pytest.mark.hub

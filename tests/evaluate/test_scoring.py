@@ -1,7 +1,7 @@
 import pytest
 
 from rejoinder.evaluate.corpus import describe_corpus
-from rejoinder.evaluate.scoring import Judge, read_analysis, score_system
+from rejoinder.evaluate.scoring import read_analysis, score_system
 from rejoinder.store.root import Root
 from rejoinder.store.tables import read_rows
 from scoring import measure
@@ -33,19 +33,6 @@ def test_planned_styles_are_matched_with_the_targets_sentence_by_sentence(root):
     scores = score_system(root, "multi", outputs).details
     assert scores["style_accuracy"] == pytest.approx((50 + 0 + 0) / 3)
     assert scores["commonest_style_accuracy"] == pytest.approx((50 + 100 + 100) / 3)
-
-
-def test_a_judge_adds_a_score_and_another_model_scores_again(root):
-    def on_topic(model, posts, replies):
-        pairs = zip(posts, replies, strict=True)
-        return [model.settings["weight"] * post.startswith(f"{reply} ") for post, reply in pairs]
-
-    outputs = stored_outputs(root, "generic", lambda _: "TOPIC1")
-    for weight in (12, 24):
-        model = stored_outputs(root, "retrieval", str, {"weight": weight})
-        result = score_system(root, "generic", outputs, {"judged": Judge(model, on_topic)})
-        assert result.details["judged"] == weight / 12
-        assert read_analysis(result)["intervals"]["judged"] == [0, weight / 4]
 
 
 def test_the_corpus_is_counted(root):

@@ -12,6 +12,7 @@ OPINION = "The minimum wage should be doubled"
 SMALL_JUDGES = [
     "judges.enabled=true",
     "judges.opposition=cross-encoder/nli-deberta-v3-xsmall",
+    "judges.support=cross-encoder/nli-deberta-v3-xsmall",
     "judges.similarity=sentence-transformers/all-MiniLM-L6-v2",
 ]
 SCRIPT_URL = "javascript:document.title='run'"

@@ -18,6 +18,7 @@ def example(thread, number, depth, sentences, split="test"):
         "query_source": "post" if split == "test" else "target",
         "depth": depth,
         "post": f"topic{thread} is good . it really is .",
+        "passages": [],
         "bank": [{"tokens": "a phrase"}] * (2 if split == "test" else 5),
         "sentences": [
             {"tokens": tokens, "style": style, "selected": selected}
@@ -58,6 +59,7 @@ def stored_outputs(root, system, reply, settings=None, styles=()):
         {
             "sample_id": row["sample_id"],
             "text": reply(row),
+            "passage_ids": [],
             "sentences": [{"text": reply(row), "style": style, "phrases": []} for style in styles],
         }
         for row in held_out_rows(source.counted["test_examples"] // 3)

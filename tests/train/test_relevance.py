@@ -12,7 +12,8 @@ from safetensors.torch import load_file
 
 from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
-from rejoinder.evaluate.relevance import ranking_scores, relevance_scores
+from rejoinder.evaluate.ranking import ranking_scores
+from rejoinder.evaluate.scores.topic_relevance import relevance_scores
 from rejoinder.models.relevance import Lexicon, Relevance, load_relevance, questions
 from rejoinder.store.documents import read_document
 from rejoinder.store.root import Outcome, Recipe, Root

@@ -15,7 +15,7 @@ from rejoinder.config.load import flatten
 from rejoinder.config.settings import Negatives, Settings
 from rejoinder.devices.world import World
 from rejoinder.errors import UserError
-from rejoinder.evaluate.relevance import ranking_scores
+from rejoinder.evaluate.ranking import ranking_scores
 from rejoinder.models.relevance import Questions, Relevance, questions, save_relevance
 from rejoinder.models.vocabulary import read_vocabulary_table
 from rejoinder.progress import say

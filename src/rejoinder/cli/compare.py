@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -15,6 +15,7 @@ from rejoinder.progress import say, warn
 
 if TYPE_CHECKING:
     from rejoinder.config.settings import RunSettings
+    from rejoinder.evaluate.compare.comparison import Report
     from rejoinder.tracking.scored_runs import Logged
 
 Format = Literal["terminal", "markdown", "latex", "csv", "html", "json"]
@@ -92,7 +93,7 @@ def _print_runs(runs: Sequence["Logged"]) -> None:
 
 def _report(
     known: Sequence["Logged"], wanted: Sequence[str], baseline: str | None, settings: "RunSettings"
-) -> dict[str, Any]:
+) -> "Report":
     from rejoinder.evaluate.compare import comparison
     from rejoinder.tracking.scored_runs import find_run, latest_runs
 
@@ -110,7 +111,7 @@ def _report(
     return comparison.compare(cards, labels[against.run_id] if against else None, settings.shuffles)
 
 
-def _text(report: dict[str, Any], form: Format, examples: bool, styled: bool) -> str:
+def _text(report: "Report", form: Format, examples: bool, styled: bool) -> str:
     from rejoinder.evaluate.compare import formats, tables
     from rejoinder.store.documents import FORMAT_VERSION
 

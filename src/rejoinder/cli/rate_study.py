@@ -1,7 +1,6 @@
 """From the options of `rate` to a study, and from its results to the terminal."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -20,6 +19,7 @@ from rejoinder.evaluate.study.design import (
     study_folder,
 )
 from rejoinder.evaluate.study.ratings import rater_name
+from rejoinder.evaluate.study.results import RatingsTable, StudyResults
 from rejoinder.progress import say, warn
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Result, Root
@@ -87,7 +87,7 @@ def checked_rater(typed: str) -> str:
         raise UserError(f"--rater {typed!r}: {error}.") from error
 
 
-def print_results(results: Mapping[str, Any]) -> None:
+def print_results(results: StudyResults) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     before, after = results["before"], results["after"]
     console.print(
@@ -108,7 +108,7 @@ def print_results(results: Mapping[str, Any]) -> None:
         console.print("ORACLE: the systems' evidence was retrieved with the human reply.")
 
 
-def _table(part: Mapping[str, Any]) -> Table:
+def _table(part: RatingsTable) -> Table:
     def cells(values: Mapping[str, float | None]) -> list[str]:
         return ["-" if values[aspect] is None else f"{values[aspect]:.3f}" for aspect in ASPECTS]
 

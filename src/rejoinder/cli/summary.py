@@ -7,39 +7,21 @@ from rich.console import Console
 from rich.table import Table
 
 from rejoinder.evaluate.compare.comparison import Report
-from rejoinder.evaluate.compare.tables import NOT_QUALITY, Cell, Group, label, score_table, speaker
+from rejoinder.evaluate.compare.tables import Cell, label, score_table, speaker
 from rejoinder.evaluate.compare.terminal import grids, plain_console
+from rejoinder.evaluate.scores.groups import NOT_QUALITY
+from rejoinder.evaluate.scores.registry import MAIN_SCORE, all_scores, by_group
 from rejoinder.store.paths import AnyPath
-from rejoinder.store.schemas import JUDGED
 from rejoinder.text.cells import one_line
 
 EXCERPT_CHARACTERS = 300
 SHOWN_PHRASES = 5
-OVERLAP = {
-    "bleu2": "BLEU-2",
-    "bleu2_p": "p",
-    "bleu2_history": "With history",
-    "rouge_l": "ROUGE-L",
-    "meteor": "METEOR",
-    "bleu2_single": "BLEU-2 single",
-    "relevance": "Relevance",
-    "length": "Length",
-}
-MODEL_JUDGED = {name: f"Model-judged {name}" for name in JUDGED}
-PLANNING = {
-    "perplexity": "Perplexity",
-    "unigram_perplexity": "Unigram model",
-    "selection_f1": "Selection F1",
-    "first_phrases_f1": "First phrases",
-    "style_accuracy": "Style accuracy",
-    "commonest_style_accuracy": "Commonest style",
-}
 
 
 def print_summary(report: Report, page: AnyPath, mlflow_command: str) -> None:
     console = plain_console()
-    for columns in (OVERLAP, MODEL_JUDGED, PLANNING):
-        table = score_table(report, Group("", "", columns))
+    for headings in _headlines():
+        table = score_table(report, headings)
         if bare := [[Cell(cell.text) for cell in row] for row in table.rows]:
             console.print(*grids(replace(table, rows=bare), console.width), sep="")
     for line in filter(None, [_caption(report), *report["warnings"], report["notice"]]):
@@ -48,9 +30,22 @@ def print_summary(report: Report, page: AnyPath, mlflow_command: str) -> None:
     console.print(f"\nReport: {page}\nMLflow: {mlflow_command}", soft_wrap=True)
 
 
+def _headlines() -> list[dict[str, str]]:
+    """The headings of each table, by score. Only the main score has room for its p-value."""
+    tables: dict[str, dict[str, str]] = {}
+    for group, scores in by_group().items():
+        headings = tables.setdefault(group.summary, {})
+        for score in scores:
+            if score.headline:
+                headings[score.name] = score.headline_label or score.label
+            if score.name == MAIN_SCORE:
+                headings[f"{score.name}_p"] = "p"
+    return list(tables.values())
+
+
 def _caption(report: Report) -> str:
-    baseline = report["baseline"]
-    test = f" p tests BLEU-2 against the system {label(report, baseline)}." if baseline else ""
+    baseline, tested = report["baseline"], all_scores()[MAIN_SCORE].label
+    test = f" p tests {tested} against the system {label(report, baseline)}." if baseline else ""
     return (
         "Scores are multi-reference (every reply to the same post and history) unless marked "
         f"single.{test} {NOT_QUALITY} `rejoinder compare` has every score, with intervals."

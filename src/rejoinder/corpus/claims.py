@@ -2,6 +2,7 @@
 
 import re
 
+from rejoinder.store.rows import SampleText
 from rejoinder.store.schemas import Row
 from rejoinder.text.claims import main_claim
 from rejoinder.text.sentences import split_sentences
@@ -23,5 +24,5 @@ def claim_of(text: str) -> str:
     return claim[:1].upper() + claim[1:]
 
 
-def opinion_of(sample: Row) -> str:
+def opinion_of(sample: Row | SampleText) -> str:
     return f"{sample['title']}\n{sample['post']}"

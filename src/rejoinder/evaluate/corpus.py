@@ -2,17 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rejoinder.evaluate.documents import Averages, Corpus, SplitSize, StageCounts
 from rejoinder.evaluate.held_out import shown_rows
 from rejoinder.evaluate.replies import readable_sentences, target_tokens
 from rejoinder.evaluate.scores.diversity import describe
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
-from rejoinder.store.schemas import SPLITS, Row
+from rejoinder.store.rows import SampleText
+from rejoinder.store.schemas import SPLITS
 from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import pieces, read_piece, read_rows, rows_with
 from rejoinder.store.tally import Tally
@@ -24,14 +27,14 @@ _SENTENCE_END = r' [.?!] [^.?!")]'
 _COLUMNS = ["thread_id", "context_id", "depth", "query_source", "post", "bank", "sentences"]
 
 
-def describe_corpus(root: Root, examples: Result) -> Row:
+def describe_corpus(root: Root, examples: Result) -> Corpus:
     def work(folder: AnyPath) -> Outcome:
         splits = [split for split in SPLITS if examples.counted.get(f"{split}_examples")]
         measured = {split: _measure_split(split_folder(examples, split)) for split in splits}
         every = pa.concat_tables(measured.values())
         tested = list(read_rows(split_folder(examples, "test"), ["thread_id", "sentences"]))
         depths = Counter(every["depth"].to_pylist())
-        corpus = {
+        corpus: Corpus = {
             "splits": {split: _sizes(table) for split, table in measured.items()},
             "averages": _averages(every),
             "history_lengths": [depths[turns] for turns in range(max(depths) + 1)],
@@ -44,9 +47,9 @@ def describe_corpus(root: Root, examples: Result) -> Row:
     result = root.build(Recipe("corpus", VERSION, {}, [examples]), work)
     stages = [root.source(examples, stage) for stage in examples.upstream] + [examples]
     drops = {
-        s.stage: {"rows": s.rows, "dropped": s.dropped, "warnings": s.warnings} for s in stages
+        s.stage: StageCounts(rows=s.rows, dropped=s.dropped, warnings=s.warnings) for s in stages
     }
-    return read_document(result.data / _NAME) | {"stages": drops}
+    return cast(Corpus, read_document(result.data / _NAME)) | {"stages": drops}
 
 
 def _measure_split(folder: AnyPath) -> pa.Table:
@@ -68,7 +71,7 @@ def _measure(examples: pa.Table) -> pa.Table:
     return pa.table(kept | counts)
 
 
-def _sizes(split: pa.Table) -> Row:
+def _sizes(split: pa.Table) -> SplitSize:
     """Table 6.1."""
     return {
         "samples": len(split),
@@ -77,7 +80,7 @@ def _sizes(split: pa.Table) -> Row:
     }
 
 
-def _averages(every: pa.Table) -> Row:
+def _averages(every: pa.Table) -> dict[str, Averages]:
     """Table 6.2. Each row's phrases are those of the examples that were queried with it."""
 
     def mean(column: str, queried_with: str = "") -> float | None:
@@ -96,16 +99,16 @@ def _averages(every: pa.Table) -> Row:
     }
 
 
-def _shown_samples(root: Root, examples: Result) -> list[Row]:
+def _shown_samples(root: Root, examples: Result) -> list[SampleText]:
     ids = [row["sample_id"] for row in shown_rows(examples)]
     return sorted(sample_texts(root, examples, ids), key=lambda row: ids.index(row["sample_id"]))
 
 
-def sample_texts(root: Root, examples: Result, ids: Iterable[str]) -> Iterator[Row]:
+def sample_texts(root: Root, examples: Result, ids: Iterable[str]) -> Iterator[SampleText]:
     """Test samples as clean text. Released ones have only tokens, with the title in the post."""
     if "samples" in examples.upstream:
-        columns = ["sample_id", "title", "post", "history", "target"]
-        yield from rows_with(root.source(examples, "samples").data, "sample_id", ids, columns)
+        table, columns = root.source(examples, "samples").data, list(SampleText.__annotations__)
+        yield from cast(Iterator[SampleText], rows_with(table, "sample_id", ids, columns))
         return
     for row in rows_with(split_folder(examples, "test"), "sample_id", ids):
         title, *post = readable_sentences(row["post"])

@@ -11,13 +11,16 @@ from rejoinder.config.systems import System, load_system
 from rejoinder.corpus.claims import opinion_of
 from rejoinder.errors import UserError
 from rejoinder.evaluate.corpus import sample_texts
-from rejoinder.evaluate.judges import Answer, Judges
+from rejoinder.evaluate.judges import Judges, judge_models
 from rejoinder.evaluate.replies import readable_sentences
+from rejoinder.evaluate.scores.inputs import Answer
+from rejoinder.evaluate.scores.registry import scorers, versions
+from rejoinder.evaluate.scores.scorer import JudgeScorer
 from rejoinder.models.pretrained.loading import folder_digests
 from rejoinder.progress import bar
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
-from rejoinder.store.schemas import JUDGEMENTS, Row
+from rejoinder.store.schemas import Row
 from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import chunked, read_rows, rows_with, write_rows
 from rejoinder.store.tally import Tally
@@ -26,14 +29,12 @@ from rejoinder.text.tokens import detokenize
 VERSION = 1
 DEBATES_AT_ONCE = 100
 
-_ROLES = ("opposition", "support", "similarity")
-
 
 def judging_models(
     judges: JudgeSettings, system: System, used: Mapping[str, Any]
 ) -> dict[str, str]:
     """By their settings. `used` are the system's, and none of its own models may judge it."""
-    models = {f"judges.{role}": getattr(judges, role) for role in _ROLES}
+    models = judge_models(judges)
     for (role, model), own in product(models.items(), system.pretrained_models):
         if model.lower() == used[own].lower():
             raise UserError(f"{role} is {system.name}'s own {own}. Judge it with another model.")
@@ -42,6 +43,9 @@ def judging_models(
 
 def judge_system(root: Root, name: str, outputs: Result, judges: Judges) -> Result:
     models = judging_models(judges.settings, load_system(name), outputs.settings)
+    used = scorers(JudgeScorer)
+    columns = [(score.name, pa.float64()) for scorer in used for score in scorer.scores]
+    schema = pa.schema([("sample_id", pa.string()), *columns])
 
     def work(folder: AnyPath) -> Outcome:
         answers, rows = _answers(root, outputs), []
@@ -50,10 +54,11 @@ def judge_system(root: Root, name: str, outputs: Result, judges: Judges) -> Resu
                 scores = judges.scores([answers[sample_id] for sample_id in ids])
                 rows += pa.table({"sample_id": ids} | scores).to_pylist()
                 progress.show(len(rows), note="debates")
-        return Outcome(write_rows(folder / "data", rows, JUDGEMENTS), Tally(), {})
+        return Outcome(write_rows(folder / "data", rows, schema), Tally(), {})
 
     files = [folder_digests(*models.values())]
-    return root.build(Recipe(f"judgements/{name}", VERSION, models, [outputs], files), work)
+    recipe = Recipe(f"judgements/{name}", VERSION, models | versions(used), [outputs], files)
+    return root.build(recipe, work)
 
 
 def _answers(root: Root, outputs: Result) -> dict[str, Answer]:

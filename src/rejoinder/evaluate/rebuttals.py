@@ -31,7 +31,8 @@ def rebuttal_replies(
     with bar("rebuttal, replies", len(debates)) as progress:
         for done, sample in enumerate(sample_texts(root, examples, debates)):
             progress.show(done, note="debates")
-            quotes = rebutter.rebut(sample, unsaid(t["text"] for t in sample["history"])).quotes
+            allowed = unsaid(turn["text"] for turn in sample["history"])
+            quotes = rebutter.rebut(dict(sample), allowed).quotes
             text = " ".join(quote.text for quote in quotes)
             cited = list(dict.fromkeys(quote.passage["passage_id"] for quote in quotes))
             yield from (output_row(row, text, [], cited) for row in debates[sample["sample_id"]])

@@ -137,10 +137,7 @@ OUTPUTS = _table(
     passage_ids=pa.list_(_text),
     keyphrases=pa.list_(_text),
 )
-_counts = pa.list_(pa.int64())
-SCORES = _table(sample_id=_text, thread_id=_text, depth=_int, bleu=_counts, bleu_single=_counts)
-JUDGED = ("similarity", "opposition", "coverage", "support")
-JUDGEMENTS = _table(sample_id=_text, **dict.fromkeys(JUDGED, pa.float64()))
+SCORES = _table(sample_id=_text, thread_id=_text, depth=_int)  # Each score adds a column.
 
 TABLES = {
     "threads": THREADS,

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from rejoinder.evaluate.compare.comparison import Report
 from rejoinder.evaluate.compare.scorecard import Scorecard
+from rejoinder.evaluate.scores.registry import all_scores
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result, Root
 from rejoinder.tracking.artifacts import write_artifacts
@@ -15,9 +16,6 @@ from rejoinder.tracking.metrics import read_metrics
 from rejoinder.tracking.scored_runs import has_scorecard
 from rejoinder.tracking.tracker import Tracker
 from rejoinder.tracking.training import RunSpec, TrackedRun
-
-# More would bury the scores.
-LOGGED_TESTS = ("bleu2_p", "rouge_l_p", "meteor_p", "relevance_p", "opposition_p")
 
 _CARD_TAG = "rejoinder_scorecard"
 
@@ -40,14 +38,16 @@ def log_results(
 def _log_scores(run: TrackedRun, scores: Mapping[str, float], baseline: str | None) -> None:
     from mlflow.entities import Metric, RunTag
 
+    # A p-value for every score would bury the scores themselves.
+    tests = {f"{name}_p" for name, score in all_scores().items() if score.headline}
     logged, now = run.client.get_run(run.id).data.metrics, time.time()
     fresh = [
         Metric(name, value, int(now * 1000), 0)
         for name, value in scores.items()
-        if logged.get(name) != value and (name in LOGGED_TESTS or not name.endswith("_p"))
+        if logged.get(name) != value and (name in tests or not name.endswith("_p"))
     ]
     tags = {run.tracker.scored_tag: str(now)}
-    if scores.keys() & LOGGED_TESTS:  # Otherwise, the run's p-values are from an earlier test.
+    if scores.keys() & tests:  # Otherwise, the run's p-values are from an earlier test.
         tags["tested_against"] = str(baseline)
     run.client.log_batch(run.id, fresh, tags=[RunTag(*tag) for tag in tags.items()])
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rejoinder.errors import UserError, unknown
 from rejoinder.evaluate.compare.scorecard import Scorecard, run_name
+from rejoinder.evaluate.scores.registry import MAIN_SCORE
 from rejoinder.store.documents import read_document
 from rejoinder.tracking.tracker import SYSTEMS_EXPERIMENT, Tracker
 
@@ -102,7 +103,9 @@ def _runs(tracker: Tracker) -> Iterator["Run"]:
 
 
 def _is_scored(run: "Run") -> bool:
-    return "bleu2" in run.data.metrics and {"system", "data_fingerprint"} <= run.data.params.keys()
+    return (
+        MAIN_SCORE in run.data.metrics and {"system", "data_fingerprint"} <= run.data.params.keys()
+    )
 
 
 def _logged(tracker: Tracker, run: "Run") -> Logged:

@@ -3,21 +3,52 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from rejoinder.evaluate.compare.scorecard import Scorecard, is_oracle
+from rejoinder.config.switches import SWITCHES_OFF
+from rejoinder.evaluate.compare.scorecard import Scorecard, ShownReply, is_oracle
+from rejoinder.evaluate.documents import CorpusFigures, HistoryGroup, Intervals
+from rejoinder.evaluate.scores.registry import MAIN_SCORE
 from rejoinder.evaluate.significance import p_values
-from rejoinder.store.schemas import STAGES, Row
-
-Report = dict[str, Any]
+from rejoinder.store.rows import SampleText
+from rejoinder.store.schemas import STAGES
 
 FEW_THREADS = 30
 SHORT_ID = 8
 _NAMED_SETTINGS = 4
 _LONGEST_SETTING = 32  # characters, in a run's label
-_UNRECORDED_WHEN_OFF = {"turns.last": 0, "test.debates": 0, "hybrid.enabled": False}
+
+
+class RunInfo(TypedDict):
+    label: str
+    system: str
+    run_id: str
+    data_fingerprint: str
+    oracle: bool
+    start_from: str
+
+
+class Example(SampleText):
+    replies: dict[str, ShownReply]  # by run
+
+
+class Report(CorpusFigures):
+    """Each of its dictionaries is by run, in the order in which they are shown."""
+
+    data_fingerprint: str
+    oracle: bool
+    baseline: str | None
+    shuffles: int
+    systems: dict[str, dict[str, float]]  # the scores, and each one's p-value as `<score>_p`
+    intervals: dict[str, Intervals]
+    by_history: dict[str, list[HistoryGroup]]
+    runs: dict[str, RunInfo]
+    descriptions: dict[str, str]
+    notice: str
+    warnings: list[str]
+    examples: list[Example]
 
 
 def compare(cards: Mapping[str, Scorecard], baseline: str | None, shuffles: int) -> Report:
@@ -74,7 +105,7 @@ def _differing_settings(cards: Sequence[Scorecard]) -> list[str]:
 
 
 def _settings(card: Scorecard) -> dict[str, Any]:
-    return _UNRECORDED_WHEN_OFF | card.settings
+    return SWITCHES_OFF | card.settings
 
 
 def _paired(card: Scorecard, other: Scorecard) -> bool:
@@ -85,7 +116,7 @@ def _sums(card: Scorecard) -> dict[str, Any]:
     return {score: np.array(rows) for score, rows in card.threads.items()}
 
 
-def _about(label: str, card: Scorecard) -> Row:
+def _about(label: str, card: Scorecard) -> RunInfo:
     return {
         "label": label,
         "system": card.system,
@@ -96,10 +127,10 @@ def _about(label: str, card: Scorecard) -> Row:
     }
 
 
-def _examples(cards: Mapping[str, Scorecard], shown: Scorecard) -> list[Row]:
+def _examples(cards: Mapping[str, Scorecard], shown: Scorecard) -> list[Example]:
     paired = {name: card.replies for name, card in cards.items() if _paired(card, shown)}
     return [
-        sample | {"replies": {name: by_id[key] for name, by_id in paired.items() if key in by_id}}
+        Example(**sample, replies={name: own[key] for name, own in paired.items() if key in own})
         for sample in shown.corpus.get("examples", [])
         for key in [sample["sample_id"]]
     ]
@@ -122,7 +153,7 @@ def _warnings(cards: Mapping[str, Scorecard], shown: Scorecard) -> Iterator[str]
             f"MLflow has no scorecard, and so no intervals, tests or examples, for {names}. "
             "`rejoinder evaluate` adds one to a root's current runs."
         )
-    if 0 < (threads := len(shown.threads.get("bleu2", []))) < FEW_THREADS:
+    if 0 < (threads := len(shown.threads.get(MAIN_SCORE, []))) < FEW_THREADS:
         yield f"Test threads: only {threads}, which is too few to trust an interval or a p-value."
 
 

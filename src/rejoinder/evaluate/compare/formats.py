@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rejoinder.evaluate.compare.comparison import Report
 from rejoinder.evaluate.compare.tables import Cell, Table, example_texts
-from rejoinder.store.schemas import Row
+from rejoinder.evaluate.documents import HistoryGroup
 from rejoinder.text.cells import as_text, one_line
 
 SCORE_COLUMNS = ("turns", "score", "value", "low", "high", "p")
@@ -92,19 +92,19 @@ def _latex_text(text: str) -> str:
 
 def scores_csv(report: Report) -> str:
     """A row for each run, length of history and score, with every digit."""
-    about = ["label", "system", "run_id", "data_fingerprint", "oracle"]
     rows = [
-        [*(run[key] for key in about), *row]
+        [run["label"], run["system"], run["run_id"], run["data_fingerprint"], run["oracle"], *row]
         for name, run in report["runs"].items()
         for row in score_rows(report, name)
     ]
-    return _csv([["run", *about[1:], *SCORE_COLUMNS], *rows])
+    return _csv([["run", "system", "run_id", "data_fingerprint", "oracle", *SCORE_COLUMNS], *rows])
 
 
 def score_rows(report: Report, name: str) -> Iterator[list[object]]:
-    whole: Row = {"scores": report["systems"][name], "intervals": report["intervals"][name]}
-    groups: list[Row] = [whole | {"turns": "all"}, *report["by_history"][name]]
-    for group in groups:
+    whole = HistoryGroup(
+        turns="all", scores=report["systems"][name], intervals=report["intervals"][name]
+    )
+    for group in (whole, *report["by_history"][name]):
         for score, value in group["scores"].items():
             if not score.endswith("_p"):
                 ends = group["intervals"].get(score, [None, None])

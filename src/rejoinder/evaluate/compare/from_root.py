@@ -1,9 +1,10 @@
 """The scorecards of a root's own systems."""
 
 from collections.abc import Mapping
+from typing import cast
 
 from rejoinder.config.systems import load_system
-from rejoinder.evaluate.compare.scorecard import Scorecard
+from rejoinder.evaluate.compare.scorecard import Scorecard, ShownReply
 from rejoinder.evaluate.corpus import describe_corpus
 from rejoinder.evaluate.scoring import read_analysis
 from rejoinder.store.root import Result, Root
@@ -32,7 +33,7 @@ def scorecards(root: Root, scores: Mapping[str, Result], notice: str) -> dict[st
             scores=result.details,
             notice=f"{notice} {SOME_DEBATES * ('test.debates' in outputs.settings)}".strip(),
             corpus=corpus,
-            replies={reply.pop("sample_id"): reply for reply in replies},
+            replies={reply.pop("sample_id"): cast(ShownReply, reply) for reply in replies},
             **read_analysis(result),
         )
     return cards

@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from rejoinder.evaluate.compare.comparison import Report
-from rejoinder.evaluate.compare.tables import HUMAN, SINGLE, label
+from rejoinder.evaluate.compare.comparison import Report, RunInfo
+from rejoinder.evaluate.compare.tables import HUMAN, label
+from rejoinder.evaluate.scores.registry import all_scores
 
 Plot = Callable[[Report], Figure | None]
 
@@ -114,7 +115,7 @@ def scores_by_history(report: Report) -> Figure | None:
             values = [group["scores"][score] for group in groups]
             line = f"C{at % 10}{'os^D'[at // 10 % 4]}{'--' if at // 10 % 2 else '-'}"
             axes.plot(places, values, line, markersize=4, label=label(report, name))
-        axes.set(title=SINGLE[score], xlabel="Turns of history")
+        axes.set(title=all_scores()[score].label, xlabel="Turns of history")
         axes.set_xticks(range(len(lengths)), lengths)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
@@ -125,7 +126,7 @@ def pretraining(report: Report) -> Figure | None:
     runs = {n: run for n, run in report["runs"].items() if "meteor" in report["systems"][n]}
     names = {(run["system"], run["data_fingerprint"]): name for name, run in runs.items()}
 
-    def beside(run: Mapping[str, Any], system: str) -> str | None:
+    def beside(run: RunInfo, system: str) -> str | None:
         return names.get((system, run["data_fingerprint"]))
 
     pairs = {

@@ -2,9 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
-from rejoinder.store.schemas import Row
+from rejoinder.evaluate.documents import Corpus, HistoryGroup, Intervals
+
+
+class ShownSentence(TypedDict):
+    text: str
+    style: str
+    phrases: list[str]
+
+
+class ShownReply(TypedDict):
+    """The columns of a system's outputs that a report shows."""
+
+    text: str
+    sentences: list[ShownSentence]
+    keyphrases: NotRequired[list[str] | None]  # Older outputs lack the column.
 
 
 @dataclass(frozen=True)
@@ -18,12 +32,12 @@ class Scorecard:
     scores: dict[str, float]
     run_id: str = ""
     notice: str = ""  # about its data
-    intervals: dict[str, list[float]] = field(default_factory=dict)
-    by_history: list[Row] = field(default_factory=list)
+    intervals: Intervals = field(default_factory=dict)
+    by_history: list[HistoryGroup] = field(default_factory=list)
     threads: dict[str, list[list[float]]] = field(default_factory=dict)  # each score's statistics
     test_set: str = ""  # the fingerprint of its test samples, whatever their evidence
-    corpus: Row = field(default_factory=dict)
-    replies: dict[str, Row] = field(default_factory=dict)  # to the corpus's examples
+    corpus: Corpus = field(default_factory=Corpus)
+    replies: dict[str, ShownReply] = field(default_factory=dict)  # to the corpus's examples
 
     @property
     def name(self) -> str:

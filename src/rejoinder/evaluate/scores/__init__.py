@@ -1,1 +1,1 @@
-"""The scores of a reply."""
+"""The scores of replies, one module for each way of measuring. `registry` lists them."""

@@ -7,7 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sacrebleu.metrics.bleu import BLEU
 
-from rejoinder.evaluate.scores.references import References, score_each
+from rejoinder.evaluate.scores.groups import OVERLAP, SINGLE_OVERLAP
+from rejoinder.evaluate.scores.inputs import Sample
+from rejoinder.evaluate.scores.references import References, against_both, score_each
+from rejoinder.evaluate.scores.scorer import Score, TextScorer, Values
 
 Statistics = NDArray[np.int64]  # output and reference lengths, 1- and 2-gram matches and totals
 
@@ -44,3 +47,32 @@ def bleu_of_sums(sums: NDArray[Any]) -> NDArray[np.float64]:
     )
     brevity = np.exp(np.minimum(1 - reference_length / np.maximum(length, 1), 0))
     return np.where(all_pairs > 0, 100 * brevity * np.sqrt(precisions), 0)
+
+
+def _measure(samples: Sequence[Sample]) -> Values:
+    counts = against_both("bleu2", bleu_statistics, samples)
+    has_history = np.array([[sample.depth > 0] for sample in samples])
+    return counts | {
+        "bleu2_history": counts["bleu2"] * has_history,
+        "bleu2_history_single": counts["bleu2_single"] * has_history,
+    }
+
+
+_HISTORY = "BLEU-2 with history"
+
+SCORER = TextScorer(
+    scores=(
+        Score("bleu2", "BLEU-2", OVERLAP, column="bleu"),
+        Score("bleu2_history", _HISTORY, OVERLAP, headline_label="With history", is_subset=True),
+        Score(
+            "bleu2_single",
+            "BLEU-2",
+            SINGLE_OVERLAP,
+            headline_label="BLEU-2 single",
+            column="bleu_single",
+        ),
+        Score("bleu2_history_single", _HISTORY, SINGLE_OVERLAP, headline=False, is_subset=True),
+    ),
+    measure=_measure,
+    version=0,
+)

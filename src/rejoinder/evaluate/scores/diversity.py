@@ -5,6 +5,10 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from statistics import fmean
 
+from rejoinder.evaluate.scores.groups import Group
+from rejoinder.evaluate.scores.inputs import Sample
+from rejoinder.evaluate.scores.scorer import Score, TextScorer, Values
+
 _MEASURES = ("length", "distinct_1", "distinct_2", "distinct_3", "type_token_ratio")
 
 
@@ -33,3 +37,27 @@ def repeated_share(outputs: Sequence[str], threads: Sequence[Hashable]) -> float
 def describe(outputs: Sequence[str], threads: Sequence[Hashable]) -> dict[str, float]:
     means = {name: fmean(values) for name, values in diversity(outputs).items()}
     return means | {"repeated": repeated_share(outputs, threads)}
+
+
+def _measure(samples: Sequence[Sample]) -> Values:
+    outputs, threads = [s.output for s in samples], [s.thread_id for s in samples]
+    return {**diversity(outputs), "repeated": repeated_share(outputs, threads)}
+
+
+_GROUP = Group(
+    "Length and diversity",
+    "Means over the replies. Repeated is the percentage that another thread also got.",
+)
+
+SCORER = TextScorer(
+    scores=(
+        Score("length", "Length", _GROUP),
+        Score("distinct_1", "Distinct words", _GROUP, headline=False),
+        Score("distinct_2", "Distinct bigrams", _GROUP, headline=False),
+        Score("distinct_3", "Distinct trigrams", _GROUP, headline=False),
+        Score("type_token_ratio", "Type-token ratio", _GROUP, digits=3, headline=False),
+        Score("repeated", "Repeated", _GROUP, headline=False),
+    ),
+    measure=_measure,
+    version=0,
+)

@@ -9,7 +9,9 @@ from itertools import pairwise
 
 from nltk.stem.porter import PorterStemmer
 
-from rejoinder.evaluate.scores.references import References, score_each
+from rejoinder.evaluate.scores.groups import OVERLAP, SINGLE_OVERLAP
+from rejoinder.evaluate.scores.references import References, against_both, score_each
+from rejoinder.evaluate.scores.scorer import Score, TextScorer
 
 ALPHA, BETA, GAMMA = 0.9, 3, 0.5  # nltk's defaults
 
@@ -100,3 +102,13 @@ def _formula(output: _Text, reference: _Text, matches: int, chunks: int) -> floa
         return 0.0
     f_mean = matches / (ALPHA * len(reference.stems) + (1 - ALPHA) * len(output.stems))
     return 100 * f_mean * (1 - GAMMA * (chunks / matches) ** BETA)
+
+
+SCORER = TextScorer(
+    scores=(
+        Score("meteor", "METEOR", OVERLAP),
+        Score("meteor_single", "METEOR", SINGLE_OVERLAP, headline=False),
+    ),
+    measure=lambda samples: against_both("meteor", meteor, samples),
+    version=0,
+)

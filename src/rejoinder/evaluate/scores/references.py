@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
+from rejoinder.evaluate.scores.inputs import Sample
+
 T = TypeVar("T")
 
 References = Sequence[Sequence[str]]  # the tokenised references of each output
@@ -24,3 +26,14 @@ def score_each(
         score = cache(scorer(texts))
         scores |= {at: score(outputs[at]) for at in places}
     return [scores[at] for at in range(len(outputs))]
+
+
+def against_both(
+    name: str, score: Callable[[Sequence[str], References], T], samples: Sequence[Sample]
+) -> dict[str, T]:
+    """Against every target of the same post and history and, as `_single`, the sample's own."""
+    outputs = [sample.output for sample in samples]
+    return {
+        name: score(outputs, [sample.references for sample in samples]),
+        f"{name}_single": score(outputs, [[sample.target] for sample in samples]),
+    }

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 
 from rouge_score.tokenize import tokenize
 
-from rejoinder.evaluate.scores.references import References, score_each
+from rejoinder.evaluate.scores.groups import OVERLAP, SINGLE_OVERLAP
+from rejoinder.evaluate.scores.references import References, against_both, score_each
+from rejoinder.evaluate.scores.scorer import Score, TextScorer
 
 
 def rouge_l(outputs: Sequence[str], references: References) -> list[float]:
@@ -38,3 +40,13 @@ def _scorer(references: Sequence[str]) -> Callable[[str], float]:
         return max(200 * (rises & bits).bit_count() / (len(words) + n or 1) for bits, n in spans)
 
     return score
+
+
+SCORER = TextScorer(
+    scores=(
+        Score("rouge_l", "ROUGE-L", OVERLAP),
+        Score("rouge_l_single", "ROUGE-L", SINGLE_OVERLAP, headline=False),
+    ),
+    measure=lambda samples: against_both("rouge_l", rouge_l, samples),
+    version=0,
+)

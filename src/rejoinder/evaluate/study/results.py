@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any
+from typing import TypedDict
 
 from rejoinder.evaluate.study.agreement import Level, alpha
 from rejoinder.evaluate.study.design import ASPECTS, HUMAN, Candidate, Study, Thread
@@ -12,9 +12,29 @@ from rejoinder.evaluate.study.ratings import Answers, Question
 Scores = Mapping[Question, list[int]]  # from all raters
 
 
+class RatingsTable(TypedDict):
+    threads: int
+    systems: dict[str, dict[str, float | None]]  # each aspect's mean, and the number of `ratings`
+    alpha: dict[str, float | None]  # by aspect
+
+
+class StudyResults(TypedDict):
+    data_fingerprint: str
+    oracle: bool
+    outputs: dict[str, str]
+    threads: int
+    raters: dict[str, int]  # how many ratings each gave
+    stray_ratings: int
+    level: Level
+    min_alpha: float
+    thread_alpha: dict[str, float | None]
+    before: RatingsTable
+    after: RatingsTable
+
+
 def study_results(
     study: Study, ratings: Mapping[str, Answers], level: Level, min_alpha: float
-) -> dict[str, Any]:
+) -> StudyResults:
     """A thread's alpha is over all its candidates and aspects. One that has none is kept."""
     scores = defaultdict(list)
     for answers in ratings.values():
@@ -47,7 +67,7 @@ def study_results(
 
 def _table(
     threads: Sequence[Thread], systems: Sequence[str], scores: Scores, level: Level
-) -> dict[str, Any]:
+) -> RatingsTable:
     candidates = [candidate for thread in threads for candidate in thread.candidates]
     return {
         "threads": len(threads),

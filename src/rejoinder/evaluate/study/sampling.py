@@ -8,7 +8,8 @@ from rejoinder.evaluate.replies import readable_sentences
 from rejoinder.evaluate.study.design import HUMAN, Candidate, Study, Thread, Turn
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.root import Result, Root
-from rejoinder.store.schemas import AUTHOR, Row
+from rejoinder.store.rows import SampleText
+from rejoinder.store.schemas import AUTHOR
 from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import read_rows, rows_with
 from rejoinder.text.tokens import tokenized
@@ -34,7 +35,7 @@ def draw_study(
     )
 
 
-def blind_thread(sample: Row, replies: Mapping[str, str]) -> Thread:
+def blind_thread(sample: SampleText, replies: Mapping[str, str]) -> Thread:
     """Every reply is spelt as a model's is, or capitals and curly quotes would mark the human's."""
     writers = defaultdict(list)
     for system, text in replies.items():

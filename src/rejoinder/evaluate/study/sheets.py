@@ -12,8 +12,9 @@ from rejoinder.evaluate.study.design import ASPECTS, SCORES, Study
 from rejoinder.evaluate.study.ratings import Answers, Question, Ratings, rater_name
 from rejoinder.sources.lines import table_rows
 from rejoinder.sources.tabular import NumberedRows, TableError
-from rejoinder.store.schemas import Row
 from rejoinder.text.cells import as_text
+
+Cells = dict[str, str]  # one row of a sheet, by whatever columns the sheet has
 
 SHOWN_FAULTS = 5
 
@@ -98,7 +99,7 @@ class _Merge:
     read: dict[str, Answers] = field(default_factory=dict)
     withdrawn: dict[str, set[Question]] = field(default_factory=dict)
 
-    def take(self, row: Row) -> str:
+    def take(self, row: Cells) -> str:
         if not (answers := _answers(row, self.candidates)):
             return "unrated"
         name = _rater(row, self.rater)
@@ -111,7 +112,7 @@ class _Merge:
         above |= answers
         return "replaced" if changes else "new" if is_new else "repeated"
 
-    def reject(self, row: Row) -> str:
+    def reject(self, row: Cells) -> str:
         """Work may be rejected after a first import has saved it."""
         try:
             name, answers = _rater(row, self.rater), _answers(row, self.candidates)
@@ -127,13 +128,13 @@ class _Merge:
         return "withdrawn"
 
 
-def _sheet_rows(path: Path) -> Iterator[tuple[int, Row | ValueError]]:
+def _sheet_rows(path: Path) -> Iterator[tuple[int, Cells | ValueError]]:
     """A platform repeats the task's empty columns beside its answers, so a filled cell wins."""
     for line, row in _csv_rows(path):
         if isinstance(row, ValueError):
             yield line, row
             continue
-        cells: Row = {}
+        cells: Cells = {}
         for name, cell in row.items():
             column = _PLATFORM_PREFIX.sub("", name)
             cells[column] = cell.strip() or cells.get(column, "")
@@ -160,7 +161,7 @@ def _csv_rows(path: Path) -> NumberedRows:
         yield line, row
 
 
-def _answers(row: Row, candidates: Collection[str]) -> Answers:
+def _answers(row: Cells, candidates: Collection[str]) -> Answers:
     candidate, answers = row["candidate"].lower(), {}
     for aspect in ASPECTS:
         if row[aspect].lower() not in _NO_SCORE:
@@ -173,7 +174,7 @@ def _answers(row: Row, candidates: Collection[str]) -> Answers:
     return answers
 
 
-def _rater(row: Row, given: str) -> str:
+def _rater(row: Cells, given: str) -> str:
     """A sheet passed on to a second person still names the first, so neither name can win."""
     typed = next(filter(None, map(row.get, _RATER_COLUMNS)), given)
     if not typed:
@@ -184,7 +185,7 @@ def _rater(row: Row, given: str) -> str:
     return name
 
 
-def _is_rejected(row: Row | ValueError) -> bool:
+def _is_rejected(row: Cells | ValueError) -> bool:
     return isinstance(row, dict) and row.get("assignmentstatus", "").lower() == "rejected"
 
 

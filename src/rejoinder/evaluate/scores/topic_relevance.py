@@ -1,12 +1,13 @@
-"""Topic relevance as a score for replies, and how well its model ranks."""
+"""A trained model's estimate that a reply is on the topic of its post."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
-from rejoinder.models.relevance import load_relevance, questions
+from rejoinder.evaluate.scores.groups import Group
+from rejoinder.evaluate.scores.inputs import Sample
+from rejoinder.evaluate.scores.scorer import ModelScorer, Score, Values
 from rejoinder.store.root import Result
 
 
@@ -17,6 +18,8 @@ def relevance_scores(
 
     `model` is a `relevance/...` stage, and the texts are tokens joined by spaces.
     """
+    from rejoinder.models.relevance import load_relevance, questions  # Reports need no torch.
+
     if len(posts) != len(replies):
         raise ValueError(f"{len(posts)} posts, but {len(replies)} replies")
     if not posts:
@@ -31,17 +34,24 @@ def relevance_scores(
     return np.where([bool(reply.strip()) for reply in replies], probabilities, 0.0)
 
 
-def ranking_scores(logits: Tensor) -> dict[str, float]:
-    """MRR and P@1, from 0 to 100, of [N, K] logits with the true reply first. A tie is a loss."""
-    ranks = 1 + (~(logits[:, 1:] < logits[:, :1])).sum(1).double()
-    return {
-        "mrr": 100 * ranks.reciprocal().mean().item(),
-        "p_at_1": 100 * (ranks == 1).double().mean().item(),
-    }
-
-
 def _numbered(texts: Sequence[str]) -> tuple[list[str], list[int]]:
     """The distinct texts, and each text's place among them."""
     places: dict[str, int] = {}
     numbers = [places.setdefault(text, len(places)) for text in texts]
     return list(places), numbers
+
+
+def _measure(samples: Sequence[Sample], model: Result) -> Values:
+    posts, outputs = [s.post for s in samples], [s.output for s in samples]
+    return {"relevance": relevance_scores(model, posts, outputs)}
+
+
+_GROUP = Group("Topic relevance", "A trained model's estimate that a reply is on its post's topic.")
+
+SCORER = ModelScorer(
+    scores=(Score("relevance", "Relevance", _GROUP, digits=3),),
+    # The model of easy negatives comes last, because it rewards a reply that says nothing.
+    stages=("relevance/hard", "relevance/easy"),
+    measure=_measure,
+    version=0,
+)
