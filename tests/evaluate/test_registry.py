@@ -95,7 +95,8 @@ def test_a_score_that_needs_a_model_waits_for_one_and_follows_it(root, add_score
 
 
 def test_a_judged_score_is_given_once_for_each_debate(root, add_score, monkeypatch):
-    monkeypatch.setattr(registry, "MODULES", ("bleu",))  # The other judges need downloads.
+    # The shipped judges are left out, because they would download their models.
+    monkeypatch.setattr(registry, "MODULES", ("bleu", "rouge", "meteor"))
     add_score("""
         def load(model):
             return lambda answers: {"refusals": [len(model.name) for _ in answers]}
