@@ -25,9 +25,10 @@ FROM base AS spark
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends openjdk-17-jre-headless procps tini \
     && rm -rf /var/lib/apt/lists/*
-# The stages never import torch, so its gigabytes of CUDA libraries are left out.
+# The stages never import torch, so it and its gigabytes of CUDA libraries are left out. So is
+# peft, which would bring it back.
 # hadolint ignore=DL3013
-RUN sed -i '/"torch~=/d' /project/pyproject.toml \
+RUN sed -i -E '/"(torch|peft)~=/d' /project/pyproject.toml \
     && pip install --constraint /project/constraints.txt "/project[cluster]"
 ENV SPARK_HOME=/usr/local/lib/python3.11/site-packages/pyspark
 COPY infra/kubernetes/entrypoint /usr/local/bin/entrypoint
@@ -39,7 +40,7 @@ CMD ["rejoinder", "--help"]
 # On Linux, PyPI's torch brings its own CUDA libraries. The host gives only the driver.
 FROM base AS train
 # hadolint ignore=DL3013
-RUN pip install --constraint /project/constraints.txt "/project[cluster,deepspeed,pretrained]"
+RUN pip install --constraint /project/constraints.txt "/project[cluster,deepspeed]"
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 185
 WORKDIR /home/rejoinder

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-import noun_phrases
-import style_rules
+from rejoinder.bench import noun_phrases, style_rules
 from rejoinder.config.load import load_settings
 from rejoinder.sources.lexicons import load_toxic_list
 from support.commands import rejoinder, show

@@ -9,10 +9,12 @@ import torch
 from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 
+from rejoinder.bench import training
 from rejoinder.bench.baseline import UsualPlanner, usual_search
+from rejoinder.bench.training import Timing
 from rejoinder.bench.workload import random_model, random_rows, useful_operations
 from rejoinder.config.load import load_settings
-from rejoinder.models.batch import collate
+from rejoinder.models.batch import POOL_BATCHES, collate
 from rejoinder.models.decoding.search import search
 from rejoinder.text.tokens import EOS
 from support.commands import rejoinder
@@ -77,11 +79,54 @@ def quick_peak(monkeypatch):
 def test_bench_train_reports_both_paths():
     found = figures("train", "--seconds", 0)
     assert found["steps"] == found["baseline_steps"] == 1
-    assert found["speedup"] == found["samples_per_s"] / found["baseline_samples_per_s"]
-    assert found["share_of_peak"] == pytest.approx(found["useful_gflops"] / found["peak_gflops"])
+    assert found["samples_per_s"] > 0
+    assert found["baseline_samples_per_s"] > 0
+
+
+def test_bench_train_works_its_figures_out_from_the_timings(settings, monkeypatch):
+    """We do the work of 600 average samples in 2 seconds, and the baseline that of 400 in 4."""
+    model = random_model(settings)
+    rows = random_rows(POOL_BATCHES * settings.train.batch_size, settings)
+    batch = collate(model.encoding(list(rows)))
+    work = useful_operations(batch, settings.model, len(model.encoding.vocabulary))
+    sample = work.double().mean().item()
+    timings = {
+        training._time_ours: Timing(7, 2.0, 0.5, round(600 * sample), 1.5),
+        training._time_baseline: Timing(5, 4.0, 0.0, round(400 * sample), 2.5),
+    }
+    monkeypatch.setattr(training, "in_new_processes", lambda job, *_: timings[job.func])
+    monkeypatch.setattr(training, "matmul_peak", lambda *_: 1500 * sample)
+    expected = {
+        "steps": 7,
+        "baseline_steps": 5,
+        "samples_per_s": 300,
+        "baseline_samples_per_s": 100,
+        "speedup": 3,
+        "share_of_peak": 0.2,
+        "data_wait_share": 0.25,
+        "thesis_epoch_minutes": 34.762,
+        "memory_gb": 1.5,
+        "baseline_memory_gb": 2.5,
+    }
+    found = figures("train")
+    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.usefixtures("quick_peak")
 def test_bench_generate_compares_the_outputs():
     found = figures("generate", "--inputs", 3)
     assert (found["same_outputs"], found["output_tokens"]) == (3, 60)
+
+
+def test_bench_noun_phrases_counts_a_phrase_only_when_both_ends_are_right(tmp_path):
+    """The second sentence's label leaves out the article, which the grammar takes in."""
+    file = tmp_path / "labelled.txt"
+    file.write_text("the DT B-NP\ncity NN I-NP\nis VBZ O\n\nthe DT O\ncity NN B-NP\nis VBZ O\n")
+    found = json.loads(rejoinder("bench", "noun-phrases", file).out)
+    assert found == {"tag_accuracy": 1, "precision": 0.5, "recall": 0.5, "f1": 0.5}
+
+
+def test_bench_article_bodies_names_a_folder_without_references(tmp_path):
+    done = rejoinder("bench", "article-bodies", tmp_path)
+    assert done.status == 2
+    assert "NAME.gold.txt" in done.err

@@ -48,7 +48,7 @@ def test_the_gpu_script_passes_sigterm_on_and_waits(pytestconfig, tmp_path):
         "sleep 0.2; echo started; for _ in $(seq 100); do sleep 0.1; done\n"
     )
     python.chmod(0o755)
-    command = [pytestconfig.rootpath / "benchmarks/gpu", "parcel", tmp_path / "work"]
+    command = [pytestconfig.rootpath / "scripts/gpu", "parcel", tmp_path / "work"]
     environment = os.environ | {"PYTHON": str(python)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as script:
         assert script.stdout.readline() == "started\n"

@@ -5,7 +5,7 @@ from itertools import islice
 import pyarrow as pa
 import pytest
 
-import search_agreement
+from rejoinder.bench import search_agreement
 from rejoinder.config.load import load_settings
 from rejoinder.corpus.passages import article_passages
 from rejoinder.errors import UserError

@@ -1,10 +1,10 @@
 import pytest
 
+from rejoinder.bench.scoring import measure
 from rejoinder.evaluate.corpus import describe_corpus
 from rejoinder.evaluate.scoring import read_analysis, score_system
 from rejoinder.store.root import Root
 from rejoinder.store.tables import read_rows
-from scoring import measure
 from support.scored import stored_examples, stored_outputs
 
 

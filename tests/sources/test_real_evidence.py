@@ -1,6 +1,6 @@
 """Real pages, crawls, abstracts and vectors. These tests skip where they are absent."""
 
-import article_bodies
+from rejoinder.bench import article_bodies
 from rejoinder.sources.abstracts import read_abstracts
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.paths import expand

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from rejoinder.cli.bench_parts import parts
 from rejoinder.cli.options import (
     Abstracts,
     AsJson,
@@ -20,7 +21,8 @@ from rejoinder.cli.options import (
 )
 from rejoinder.config.inputs import Inputs
 
-bench = Typer(help="Measure speed on this machine.", no_args_is_help=True, rich_markup_mode=None)
+bench = Typer(help="Measure speed and accuracy.", no_args_is_help=True, rich_markup_mode=None)
+bench.add_typer(parts)
 
 Sizes = Annotated[str, Option(metavar="smoke|default|thesis", help="The model's sizes.")]
 

@@ -1,12 +1,8 @@
 """Time one system's scoring and randomisation test, at the size of the thesis's test split.
 
-    python benchmarks/scoring.py [--outputs 80000] [--shuffles 10000]
-
 The texts are random words with Zipf's frequencies. No two outputs are equal, so no cache helps.
 """
 
-import argparse
-import json
 import time
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
@@ -96,11 +92,3 @@ def measure(size: int, shuffles: int) -> dict[str, float]:
         "seconds": round(ended - started, 1),
         "cpu_seconds": round(cpu_ended - cpu_started, 1),
     }
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--outputs", type=int, default=80_000)
-    parser.add_argument("--shuffles", type=int, default=10_000)
-    arguments = parser.parse_args()
-    print(json.dumps(measure(arguments.outputs, arguments.shuffles), indent=2))

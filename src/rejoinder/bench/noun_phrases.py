@@ -1,10 +1,5 @@
-"""A tagger and the phrase grammar against CoNLL-2000's noun phrases.
+"""A tagger and the phrase grammar against CoNLL-2000's noun phrases."""
 
-Usage: python benchmarks/noun_phrases.py CONLL2000_TEST_FILE [SPARK_NLP_MODEL_FOLDER]
-"""
-
-import json
-import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -61,7 +56,3 @@ def _labelled_spans(chunks: list[str]) -> set[Span]:
         elif chunk == "I-NP":
             spans[-1] = spans[-1][0], at + 1
     return set(spans)
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(*map(Path, sys.argv[1:])), indent=2))

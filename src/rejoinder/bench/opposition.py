@@ -1,11 +1,10 @@
-"""Checks on the score `opposition`: opposition.py ROOT SYSTEM...
+"""Checks on the score `opposition`.
 
 For the debates that the systems answered, it prints the judge's mean for people's own replies,
 and for each system: against the claim of another debate, and with the post's opening in place
 of its found claim, which owes nothing to the claim finder.
 """
 
-import sys
 from statistics import fmean
 
 from rejoinder.context import continuing
@@ -42,7 +41,3 @@ def main(location: str, *systems: str) -> None:
         replies = [texts[sample["sample_id"]] for sample in samples]
         show(f"{system}, another debate's claim", replies, claims[1:] + claims[:1])
         show(f"{system}, the post's opening", replies, openings)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

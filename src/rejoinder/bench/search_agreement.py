@@ -1,17 +1,16 @@
 """A search server against the embedded index, on a root's own queries.
 
-Usage: python benchmarks/search_agreement.py ROOT SETTINGS_FILE
-ROOT is local, and was prepared with the embedded index and then with the server in SETTINGS_FILE.
+The root is local, and was prepared with the embedded index and then with the server.
 """
 
 import json
-import sys
 import time
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
 from rejoinder.config.load import load_settings
+from rejoinder.errors import UserError
 from rejoinder.retrieve.embedded import PassageIndex
 from rejoinder.retrieve.queries import queries
 from rejoinder.retrieve.server_index import ServerIndex, server_index
@@ -44,7 +43,7 @@ def measure(embedded: PassageIndex, server: ServerIndex, asked: Sequence[str]) -
 
 def main(root: Root, config: Path) -> None:
     settings, on_server = load_settings(config=config), root.require("index", "prepare index")
-    results = [root.find("index", folder.name) for folder in root.path.glob("index/*/")]
+    results = [root.find("index", folder.name) for folder in Path(str(root.path)).glob("index/*/")]
     (embedded,) = [
         result
         for result in filter(None, results)
@@ -53,9 +52,7 @@ def main(root: Root, config: Path) -> None:
     samples = read_rows(root.require("samples", "prepare samples").data, ["target"])
     firsts = (queries(row["target"], settings.retrieve)[:1] for row in islice(samples, 0, None, 10))
     asked = list(islice((query for first in firsts for query in first), QUERIES))
-    scores = measure(PassageIndex(embedded.data), server_index(settings, on_server), asked)
+    if not (server := server_index(settings, on_server)):
+        raise UserError(f"{root.path} was last prepared without a server. Prepare it with one.")
+    scores = measure(PassageIndex(Path(str(embedded.data))), server, asked)
     print(json.dumps(scores | {"queries": len(asked), "passages": embedded.rows}, indent=2))
-
-
-if __name__ == "__main__":
-    main(Root(Path(sys.argv[1]).absolute()), Path(sys.argv[2]))

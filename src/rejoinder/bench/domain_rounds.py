@@ -1,11 +1,9 @@
 """The domain classifier, round by round, against posts coded by Priniski and Horne (2018).
 
-Usage: python benchmarks/domain_rounds.py POSTS ABSTRACTS [KEY=VALUE]...
 POSTS is JSON lines of `id`, `title`, `selftext` and `sociomoral`.
 """
 
 import json
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +19,9 @@ from rejoinder.store.root import Root
 from rejoinder.store.tables import read_rows
 
 
-def measure(posts: str, abstracts: str, assignments: Sequence[str] = ()) -> Iterator[dict]:
+def measure(
+    posts: str, abstracts: str, assignments: Sequence[str] = ()
+) -> Iterator[dict[str, float]]:
     settings = load_settings(assignments=assignments)
     coded = [json.loads(line) for _, line in read_lines(Path(posts))]
     labels = {str(post["id"]): bool(post["sociomoral"]) for post in coded}
@@ -41,8 +41,3 @@ def measure(posts: str, abstracts: str, assignments: Sequence[str] = ()) -> Iter
             "recall": round(taken[inside].mean(), 3),
             "auc": round(((np.sign(margins) + 1) / 2).mean(), 3),
         }
-
-
-if __name__ == "__main__":
-    for scores in measure(sys.argv[1], sys.argv[2], sys.argv[3:]):
-        print(json.dumps(scores))

@@ -1,12 +1,9 @@
-"""The claim finder against the claims labelled by Hidey et al. (2017).
-
-Usage: python benchmarks/main_claims.py FILE, with JSON lines of `url`, `text` and `spans`
-"""
+"""The claim finder against the claims labelled by Hidey et al. (2017)."""
 
 import json
-import sys
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from rejoinder.sources.lines import read_lines
 from rejoinder.text.claims import main_claim
@@ -27,7 +24,7 @@ def measure(path: Path) -> dict[str, dict[str, float]]:
     return scores
 
 
-def _labelled_sentences(discussion: dict) -> list[tuple[str, bool]]:
+def _labelled_sentences(discussion: dict[str, Any]) -> list[tuple[str, bool]]:
     """Of the post, which two blank lines end. A claim's sentence overlaps a labelled one."""
     post, start, sentences = discussion["text"].partition("\n\n\n")[0], 0, []
     claims = [span for span in discussion["spans"] if span["label"].endswith("claim")]
@@ -38,7 +35,3 @@ def _labelled_sentences(discussion: dict) -> list[tuple[str, bool]]:
         sentences.append((tokenized(sentence), overlaps))
         start = end
     return sentences
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1])), indent=2))

@@ -1,7 +1,7 @@
 """Just enough of a root to train and generate from, small enough to take to a borrowed GPU.
 
-Usage: python benchmarks/parcel.py pack ROOT PARCEL
-benchmarks/gpu calls `unpack PARCEL ROOT` and `results WORK ZIP`.
+Usage: python scripts/parcel.py pack ROOT PARCEL
+scripts/gpu calls `unpack PARCEL ROOT` and `results WORK ZIP`.
 """
 
 import shutil

@@ -1,7 +1,6 @@
-"""Seconds for a reply, to the first debates of a root's test split: replying.py ROOT [DEBATES]"""
+"""Seconds for a reply, to the first debates of a root's test split."""
 
 import statistics
-import sys
 import time
 from itertools import islice
 
@@ -11,12 +10,12 @@ from rejoinder.reply.debate import turns_of
 from rejoinder.store.tables import read_rows
 
 
-def main(root: str, count: str = "100") -> None:
+def main(root: str, count: int) -> None:
     samples = read_rows(inspecting(root, None, None).require("samples", "prepare").data)
     by_thread = {row["thread_id"]: row for row in samples if row["split"] == "test"}
     debates = [
         (f"{row['title']}\n\n{row['post']}", turns_of(row["history"]))
-        for row in islice(by_thread.values(), int(count))
+        for row in islice(by_thread.values(), count)
     ]
     replier = Replier(root)
     for system in replier.systems:
@@ -30,7 +29,3 @@ def main(root: str, count: str = "100") -> None:
             f"{system:<14} first {first:.2f} s; then median {statistics.median(warm):.3f} s, "
             f"slowest {max(warm):.3f} s"
         )
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

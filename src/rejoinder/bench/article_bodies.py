@@ -1,13 +1,9 @@
 """Token F1 of extracted article bodies against reference texts, and the pages read in a second.
 
-Usage: python benchmarks/article_bodies.py FOLDER
-
 The folder holds NAME.html.gz and, beside each page that is to be scored, NAME.gold.txt.
 """
 
-import json
 import re
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -17,6 +13,7 @@ from typing import Any
 
 from resiliparse.parse.html import HTMLTree
 
+from rejoinder.errors import UserError
 from rejoinder.sources.lines import opened
 from rejoinder.sources.pages import Page, general_body, page_article, page_html
 from rejoinder.store.tally import Tally
@@ -37,6 +34,12 @@ def token_f1(text: str, reference: str) -> float:
     return 2 * (found & expected).total() / (found.total() + expected.total())
 
 
+def measure_both(folder: Path) -> dict[str, Any]:
+    if not any(folder.glob("*.gold.txt")):
+        raise UserError(f"{folder} holds no reference text named NAME.gold.txt.")
+    return {way.__name__: measure(folder, way) for way in (ours, general)}
+
+
 def measure(folder: Path, extract: Callable[[Page], str]) -> dict[str, Any]:
     scores, seconds = {}, 0.0
     for gold in sorted(folder.glob("*.gold.txt")):
@@ -52,8 +55,3 @@ def measure(folder: Path, extract: Callable[[Page], str]) -> dict[str, Any]:
         "pages_per_cpu_second": round(len(scores) / seconds),
         "f1": scores,
     }
-
-
-if __name__ == "__main__":
-    results = {way.__name__: measure(Path(sys.argv[1]), way) for way in (ours, general)}
-    print(json.dumps(results, indent=2))

@@ -1,10 +1,6 @@
-"""The style rules against the claims and premises labelled by Hidey et al. (2017).
-
-Usage: python benchmarks/style_rules.py FILE, with JSON lines of `url` and `spans[{label, text}]`
-"""
+"""The style rules against the claims and premises labelled by Hidey et al. (2017)."""
 
 import json
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -36,7 +32,3 @@ def measure(path: Path) -> dict[str, dict[str, float]]:
             "called_filler": pairs[style, "filler"] / labelled,
         }
     return scores
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1])), indent=2))

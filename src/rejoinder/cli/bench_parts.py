@@ -1,0 +1,106 @@
+"""The commands under `bench` that measure one part, most of them against a labelled file."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+parts = Typer()
+
+File = Annotated[Path, Argument(exists=True, dir_okay=False)]
+Folder = Annotated[Path, Argument(exists=True, file_okay=False)]
+
+
+@parts.command()
+def article_bodies(folder: Folder) -> None:
+    """Score the text taken from web pages. FOLDER holds NAME.html.gz and NAME.gold.txt."""
+    from rejoinder.bench.article_bodies import measure_both
+
+    _print(measure_both(folder))
+
+
+@parts.command()
+def domain_rounds(
+    posts: File,
+    abstracts: str,
+    assignments: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...")] = None,
+) -> None:
+    """Score each round of the domain classifier.
+
+    POSTS is JSON lines of {"id", "title", "selftext", "sociomoral"}.
+    """
+    from rejoinder.bench.domain_rounds import measure
+
+    for scores in measure(str(posts), abstracts, assignments or ()):
+        print(json.dumps(scores))
+
+
+@parts.command()
+def main_claims(file: File) -> None:
+    """Score the claim finder. FILE is JSON lines of {"url", "text", "spans"}."""
+    from rejoinder.bench.main_claims import measure
+
+    _print(measure(file))
+
+
+@parts.command()
+def noun_phrases(
+    file: File,
+    model: Annotated[Path | None, Argument(exists=True, help="A Spark NLP tagger.")] = None,
+) -> None:
+    """Score the tagger and the phrase grammar. FILE is CoNLL-2000's test file."""
+    from rejoinder.bench.noun_phrases import measure
+
+    _print(measure(file, model))
+
+
+@parts.command()
+def opposition(root: str, systems: list[str]) -> None:
+    """Check the score `opposition` against people's replies and other debates' claims."""
+    from rejoinder.bench.opposition import main
+
+    main(root, *systems)
+
+
+@parts.command()
+def replying(root: str, debates: Annotated[int, Argument(min=2)] = 100) -> None:
+    """Time each system's replies to the first debates of the test split."""
+    from rejoinder.bench.replying import main
+
+    main(root, debates)
+
+
+@parts.command()
+def scoring(
+    outputs: Annotated[int, Option(min=1)] = 80_000,
+    shuffles: Annotated[int, Option(min=1)] = 10_000,
+) -> None:
+    """Time one system's scoring and randomisation test, on random texts."""
+    from rejoinder.bench.scoring import measure
+
+    _print(measure(outputs, shuffles))
+
+
+@parts.command()
+def search_agreement(root: Folder, config: File) -> None:
+    """Compare a search server's hits with the embedded index's.
+
+    ROOT was prepared with the embedded index, and then with the server that CONFIG names.
+    """
+    from rejoinder.bench.search_agreement import main
+    from rejoinder.store.root import Root
+
+    main(Root(root.absolute()), config)
+
+
+@parts.command()
+def style_rules(file: File) -> None:
+    """Score the style rules. FILE is JSON lines of {"url", "spans": [{"label", "text"}]}."""
+    from rejoinder.bench.style_rules import measure
+
+    _print(measure(file))
+
+
+def _print(figures: object) -> None:
+    print(json.dumps(figures, indent=2))
