@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
 from rejoinder.config.settings import Settings
 from rejoinder.progress import bar
-from rejoinder.retrieve.postings import COLUMNS, STEMS, build_index
+from rejoinder.retrieve.indexing.versions import VERSIONS
+from rejoinder.retrieve.postings import COLUMNS, store_index
 from rejoinder.retrieve.queries import index_terms
 from rejoinder.retrieve.server import search_server
 from rejoinder.retrieve.server_index import ON_SERVER, ServerIndex, server_index
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.documents import write_document
-from rejoinder.store.paths import copy_folder
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import PHRASES, Row
 from rejoinder.store.tables import BATCH_ROWS, chunked, pieces, read_piece
@@ -27,16 +25,10 @@ _DOCUMENTS = PHRASES.append(pa.field("terms", pa.string()))
 def run(job: Job) -> int:
     if job.settings.index.engine != "embedded":
         return _on_server(job)
-    if isinstance(job.data, Path):
-        job.data.mkdir()
-        return _embedded(job, job.data)
-    with TemporaryDirectory() as folder:
-        rows = _embedded(job, Path(folder))
-        copy_folder(Path(folder), job.data)
-    return rows
+    return _embedded(job)
 
 
-def _embedded(job: Job, folder: Path) -> int:
+def _embedded(job: Job) -> int:
     """This index has one writer, so the passages stream through the driver."""
     phrases = job.upstream["phrases"]
 
@@ -47,7 +39,7 @@ def _embedded(job: Job, folder: Path) -> int:
                 yield read_piece(piece, COLUMNS)
                 progress.show(done := done + piece.rows, note="passages")
 
-    return build_index(folder, tables())
+    return store_index(job.data, tables())
 
 
 def _on_server(job: Job) -> int:
@@ -78,13 +70,9 @@ def _bulk(passages: Iterable[Row], _: Tally, index: ServerIndex, draft: str) -> 
 
 
 def _intact(settings: Settings, result: Result) -> bool:
-    """A server may have lost the index, or be another one.
-
-    An embedded index without STEMS is in tantivy's format. It is made again under the same
-    fingerprint, since the scores agree to 0.0001, and so nothing made from it is redone.
-    """
+    """A server may have lost the index, or be another one."""
     index = server_index(settings, result)
-    return index.count() == result.rows if index else (result.data / STEMS).exists()
+    return not index or index.count() == result.rows
 
 
-STAGE = Stage("index", 1, run, after=("phrases",), intact=_intact)
+STAGE = Stage("index", VERSIONS["index"], run, after=("phrases",), intact=_intact)

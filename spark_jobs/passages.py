@@ -8,14 +8,14 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from rejoinder.config.settings import PassageSettings
-from rejoinder.corpus.passages import article_passages, is_short
+from rejoinder.corpus.passages import article_passages, is_short, no_passage_error
 from rejoinder.corpus.sketches import BANDS, SKETCH_SIZE, sketch
-from rejoinder.errors import UserError
+from rejoinder.retrieve.indexing.versions import VERSIONS
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.urls import is_web_url
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import ARTICLES, PASSAGES, ArticleRow, Row
-from rejoinder.store.tally import Tally, listing
+from rejoinder.store.tally import Tally
 
 _SKETCHES = pa.schema(
     {
@@ -39,11 +39,7 @@ def run(job: Job) -> int:
     cut = partial(article_passages, settings=settings)
     passages = job.flat_map(articles, cut, PASSAGES)
     if passages.isEmpty():
-        raise UserError(
-            f"--news gives no passage (dropped: {listing(job.tally.dropped) or 'nothing'}). "
-            "An article needs passages.min_article_words words of `text`."
-            + "".join(f" {warning}" for warning in job.tally.warnings[:1])
-        )
+        raise no_passage_error(job.tally)
     return job.write(_each_once(job, passages, "passage"), "passage_id")
 
 
@@ -104,4 +100,4 @@ def _sketch(article: ArticleRow, _: Tally, settings: PassageSettings) -> Iterato
         }
 
 
-STAGE = Stage("passages", 2, run, reads="news")
+STAGE = Stage("passages", VERSIONS["passages"], run, reads="news")

@@ -4,6 +4,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from rejoinder.corpus.phrases import passage_words, with_phrases, with_tagged_phrases
+from rejoinder.retrieve.indexing.versions import VERSIONS
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import PASSAGES, PHRASES
 
@@ -32,4 +33,4 @@ def _by_spark_nlp(job: Job, passages: DataFrame) -> DataFrame:
     )
 
 
-STAGE = Stage("phrases", 1, run, after=("passages", "tagger"))
+STAGE = Stage("phrases", VERSIONS["phrases"], run, after=("passages", "tagger"))

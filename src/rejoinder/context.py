@@ -16,6 +16,7 @@ from rejoinder.store.root import Root
 from rejoinder.store.s3 import ENDPOINT_VARIABLE, S3Path
 
 SAVED_SETTINGS = "settings.json"
+_KEEP_SHORT_NOTES = {"passages.min_article_words": 1}
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,19 @@ def continuing(
     earlier = None if preset else saved.get("settings")
     settings = load_settings(preset or "default", config, assignments or (), earlier)
     return Context(opened, settings, saved.get("demo", False))
+
+
+def indexing(root: str, config: Path | None, assignments: list[str]) -> Context:
+    """For `index`. What decides the passages starts afresh, and the root keeps its other settings.
+
+    A person's own folder has short notes that matter, so no article is too short here.
+    """
+    opened = inspecting(root, config, assignments)
+    afresh = ("inputs.", "passages.", "tagger.", "index.")
+    saved = _saved(opened).get("settings", {})
+    kept = {key: value for key, value in saved.items() if not key.startswith(afresh)}
+    settings = load_settings("default", config, assignments, kept | _KEEP_SHORT_NOTES)
+    return Context(opened, settings, demo=False)
 
 
 def inspecting(root: str, config: Path | None, assignments: list[str] | None) -> Root:

@@ -124,15 +124,3 @@ def test_killed_in_any_stage_it_ends_with_the_same_tables(demo_root, tmp_path):
     assert redone(rejoinder("prepare", "--root", root)) == list(STAGES)
     for table in TABLES:
         assert show(table, root) == show(table, demo_root), table
-
-
-def test_an_index_in_tantivys_format_is_made_again_and_nothing_after_it(root_copy):
-    before = Root(root_copy).current("index")
-    files = {path.name: path.read_bytes() for path in before.data.iterdir()}
-    shutil.rmtree(before.data)
-    before.data.mkdir()
-    (before.data / "meta.json").write_text('{"segments": []}')
-    done = rejoinder("prepare", "--root", root_copy)
-    assert "index: 60 rows" in done.err
-    assert "retrieve: up to date" in done.err
-    assert {path.name: path.read_bytes() for path in before.data.iterdir()} == files

@@ -14,6 +14,7 @@ from typer import Argument, Context, Exit, Option, Typer
 from rejoinder.cli.bench import bench
 from rejoinder.cli.compare import compare
 from rejoinder.cli.download import download
+from rejoinder.cli.index import index
 from rejoinder.cli.options import (
     DEFAULT_ROOT,
     Abstracts,
@@ -48,6 +49,7 @@ app = Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(index)
 app.command()(reply)
 app.command()(serve)
 app.command()(download)

@@ -7,9 +7,10 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from rejoinder.config.settings import PassageSettings
+from rejoinder.errors import UserError
 from rejoinder.store.ids import text_id
 from rejoinder.store.schemas import ArticleRow, PassageRow
-from rejoinder.store.tally import Tally
+from rejoinder.store.tally import Tally, listing
 from rejoinder.text.clean import plain_line
 from rejoinder.text.debris import Debris
 from rejoinder.text.prose import has_stop, prose_sentences
@@ -64,6 +65,14 @@ def article_passages(
 def is_short(article: ArticleRow, settings: PassageSettings) -> bool:
     least = max(settings.min_article_words, 1)
     return len(article["text"].split(maxsplit=least)) < least
+
+
+def no_passage_error(tally: Tally) -> UserError:
+    return UserError(
+        f"The input gives no passage (dropped: {listing(tally.dropped) or 'nothing'}). "
+        "An article needs passages.min_article_words words of `text`."
+        + "".join(f" {warning}" for warning in tally.warnings[:1])
+    )
 
 
 def _runs(sentences: Iterable[_Sentence], settings: PassageSettings) -> list[list[_Sentence]]:

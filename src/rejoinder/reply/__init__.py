@@ -2,7 +2,19 @@
 
 from rejoinder.errors import UserError
 from rejoinder.reply.debate import Turn
+from rejoinder.reply.indexing import index
 from rejoinder.reply.replier import Replier
 from rejoinder.reply.result import Passage, Reply, Sentence
+from rejoinder.retrieve.indexing.report import FileOutcome, IndexReport
 
-__all__ = ["Passage", "Replier", "Reply", "Sentence", "Turn", "UserError"]
+__all__ = [
+    "FileOutcome",
+    "IndexReport",
+    "Passage",
+    "Replier",
+    "Reply",
+    "Sentence",
+    "Turn",
+    "UserError",
+    "index",
+]

@@ -5,7 +5,7 @@ The stems come from our tokeniser and the formula is Lucene's, so every engine g
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from rejoinder.retrieve.queries import K1, B
 from rejoinder.store.documents import write_document
+from rejoinder.store.paths import AnyPath, copy_folder
 from rejoinder.text.content import content_stem
 
 STEMS = "stems.json"
@@ -22,6 +23,17 @@ COLUMNS = ("passage_id", "tokens")  # those of PHRASES that an index is made fro
 _EXACT_LENGTHS = 24
 
 Integers = NDArray[np.int64]
+
+
+def store_index(folder: AnyPath, tables: Iterable[pa.Table]) -> int:
+    """As `build_index`, in a new folder that may be remote."""
+    if isinstance(folder, Path):
+        folder.mkdir()
+        return build_index(folder, tables)
+    with TemporaryDirectory() as local:
+        rows = build_index(Path(local), tables)
+        copy_folder(Path(local), folder)
+    return rows
 
 
 def build_index(folder: Path, tables: Iterable[pa.Table]) -> int:

@@ -1,0 +1,1 @@
+"""The stages `passages`, `phrases` and `index` on one machine, without Spark."""

@@ -1,0 +1,157 @@
+"""From files to the results `passages`, `phrases` and `index`, as the Spark stages make them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from rejoinder.config.load import flatten
+from rejoinder.config.settings import Settings
+from rejoinder.corpus.passages import no_passage_error
+from rejoinder.errors import UserError
+from rejoinder.retrieve.indexing.distinct import Mask, first_copies, near_copies
+from rejoinder.retrieve.indexing.files import Reading, read_changed
+from rejoinder.retrieve.indexing.report import FileOutcome, IndexReport
+from rejoinder.retrieve.indexing.segments import read_segments
+from rejoinder.retrieve.indexing.versions import VERSIONS
+from rejoinder.retrieve.postings import COLUMNS, store_index
+from rejoinder.sources.paths import expand
+from rejoinder.store.ids import fingerprint
+from rejoinder.store.paths import AnyPath, content_id, local_folder, remove_folder, replacing
+from rejoinder.store.root import Outcome, Recipe, Result, Root
+from rejoinder.store.schemas import ARTICLES, PASSAGES, PHRASES
+from rejoinder.store.tally import Tally, listing
+
+SEGMENTS = "segments"  # a folder of the root
+ROWS_PER_FILE = 50_000
+ROWS_PER_GROUP = 12_500
+
+
+@dataclass(frozen=True)
+class _Corpus:
+    passages: pa.Table  # with their phrases, and with all copies
+    kept: Mask
+    tallies: dict[str, Tally]  # by file
+
+    def parts(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """The kept rows, copied out of the mapped segments one part at a time."""
+        for start in range(0, len(self.kept), ROWS_PER_FILE):
+            if (kept := self.kept[start : start + ROWS_PER_FILE]).any():
+                yield self.passages.select(columns).slice(start, len(kept)).filter(kept)
+
+
+def build(root: Root, patterns: Sequence[str], settings: Settings) -> IndexReport:
+    _check(settings)
+    paths = expand("index", patterns)
+    digests = [content_id(path) for path in paths]
+    decisive = flatten(settings, "inputs", "passages", "phrases")
+    files = {
+        fingerprint(VERSIONS, decisive, digest, path.name): path
+        for digest, path in zip(digests, paths, strict=True)
+    }
+    with _segments_folder(root) as folder:
+        readings = read_changed(folder, files, settings)
+        corpus = _corpus(folder, readings, settings)
+        index = _store(root, corpus, sorted(digests), settings)
+    counts = Counter(corpus.passages["file"].filter(corpus.kept).to_pylist())
+    outcomes = [
+        _outcome(path.name, readings[key], counts[key], corpus.tallies[key])
+        for key, path in files.items()
+    ]
+    return IndexReport(index.rows, tuple(outcomes))
+
+
+def _check(settings: Settings) -> None:
+    for name in ("tagger", "index"):
+        if (engine := getattr(settings, name).engine) != "embedded":
+            raise UserError(f"{name}.engine={engine} needs Spark: use `rejoinder prepare index`.")
+
+
+@contextmanager
+def _segments_folder(root: Root) -> Iterator[Path]:
+    folder = local_folder(root.path) / SEGMENTS
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot write to {error.filename}: {error.strerror}.") from error
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            yield folder
+    except Timeout as error:
+        raise UserError(f"Another command is indexing into {root.path}. Wait for it.") from error
+
+
+def _corpus(folder: Path, readings: Mapping[str, Reading], settings: Settings) -> _Corpus:
+    articles, passages = read_segments(folder)
+    tallies = {key: Tally() for key in readings}
+    for key, reading in readings.items():
+        tallies[key].add(reading.tally)
+
+    def drop(reason: str, table: pa.Table, rows: Mask) -> None:
+        for key in table["file"].filter(rows).to_pylist():
+            tallies[key].dropped[reason] += 1
+
+    chosen = first_copies(articles, ARTICLES, np.ones(len(articles), np.bool_))
+    drop("duplicate_article", articles, ~chosen)
+    if settings.passages.near_duplicate < 1:
+        copies = near_copies(articles, chosen, settings.passages.near_duplicate)
+        drop("near_duplicate_article", articles, copies)
+        chosen &= ~copies
+    for row in articles.select(["file", "tally"]).filter(chosen).to_pylist():
+        dropped, counted = json.loads(row["tally"])
+        tallies[row["file"]].add(Tally(dropped, counted))
+    offered = np.repeat(chosen, articles["passages"].to_numpy())
+    kept = first_copies(passages, PASSAGES, offered)
+    drop("duplicate_passage", passages, offered & ~kept)
+    return _Corpus(passages, kept, tallies)
+
+
+def _store(root: Root, corpus: _Corpus, digests: Sequence[str], settings: Settings) -> Result:
+    """The recipes are those of `prepare`, so each command takes the other's results as its own."""
+    tally = Tally()
+    for part in corpus.tallies.values():
+        tally.add(part)
+    if not corpus.kept.any():
+        raise no_passage_error(tally)
+    own = flatten(settings, "passages", "inputs")
+    recipe = Recipe("passages", VERSIONS["passages"], own, (), [digests, []])
+    result = root.build(recipe, partial(_write_table, corpus, PASSAGES, tally))
+    for stage, work in (
+        ("phrases", partial(_write_table, corpus, PHRASES, Tally())),
+        ("index", partial(_write_index, corpus)),
+    ):
+        recipe = Recipe(stage, VERSIONS[stage], flatten(settings, stage), [result], [[], []])
+        result = root.build(recipe, work)
+    return result
+
+
+def _write_table(corpus: _Corpus, schema: pa.Schema, tally: Tally, folder: AnyPath) -> Outcome:
+    remove_folder(folder / "data")  # what a killed attempt left
+
+    def write(number: int, part: pa.Table) -> None:
+        with replacing(folder / "data" / f"part-{number:05}.parquet") as draft:
+            pq.write_table(part, draft, row_group_size=ROWS_PER_GROUP)
+
+    for numbered in enumerate(corpus.parts(schema.names)):
+        write(*numbered)
+    return Outcome(int(corpus.kept.sum()), tally, {})
+
+
+def _write_index(corpus: _Corpus, folder: AnyPath) -> Outcome:
+    remove_folder(folder / "data")
+    return Outcome(store_index(folder / "data", corpus.parts(COLUMNS)), Tally(), {})
+
+
+def _outcome(name: str, reading: Reading, passages: int, tally: Tally) -> FileOutcome:
+    if reading.fault:
+        return FileOutcome(name, "skipped", 0, reading.fault)
+    reason = None if passages else f"no passage ({listing(tally.dropped) or 'no text'})"
+    return FileOutcome(name, "read", passages, reason)
