@@ -121,16 +121,25 @@ class Engine:
 
     def _clip(self) -> None:
         """Unscale and clip in one pass. Gradients that overflowed in fp16 are dropped."""
+        if not self.clip_norm and not self.scale:
+            return
         gradients = [p.grad for p in self.trained.values() if p.grad is not None]
         scale = self.scale.value if self.scale else 1.0
         norm = nn.utils.get_total_norm(gradients) / scale
         factor = ((self.clip_norm or math.inf) / (norm + 1e-6)).clamp_max(1)
-        # Despite its underscore this is documented, and it takes one kernel for all the tensors.
-        torch._foreach_mul_(gradients, factor / scale)
+        _multiply_all(gradients, factor / scale)
         if self.scale:
             self.scale.update(overflowed := not norm.isfinite())
             if overflowed:
                 self.optimiser.zero_grad()
+
+
+def _multiply_all(tensors: list[Tensor], factor: Tensor) -> None:
+    """In place, by the private call that torch's own clipping makes.
+
+    It launches one kernel for many tensors, and the public `clip_grads_with_norm_` cannot unscale.
+    """
+    torch._foreach_mul_(tensors, factor)
 
 
 class DdpEngine(Engine):

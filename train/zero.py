@@ -14,6 +14,7 @@ from rejoinder.config.files import CONF, read_toml
 from rejoinder.config.settings import EngineSettings
 from rejoinder.devices.world import World
 from rejoinder.errors import UserError
+from rejoinder.train import deepspeed_internals as internals
 from rejoinder.train.engines import Engine, OptimiserState
 from rejoinder.train.parts import Tensors
 from rejoinder.train.task import Objective
@@ -25,7 +26,7 @@ class DeepSpeedEngine(Engine):
     def __init__(self, objective: Objective, settings: EngineSettings, world: World) -> None:
         super().__init__(objective, settings, world)
         self._deepspeed = _deepspeed(world)
-        # From stage 1, each member holds a part of the optimiser, which unscales and clips too.
+        # From stage 1, each rank holds a shard of the optimiser, which also unscales and clips.
         self._split = settings.zero_stage > 0
         config = read_toml(CONF / "deepspeed.toml")
         config["zero_optimization"]["stage"] = settings.zero_stage
@@ -36,10 +37,10 @@ class DeepSpeedEngine(Engine):
             model=model, optimizer=self.optimiser, config=config
         )
         self.forward = self._engine
-        if self._split:  # DeepSpeed waits for a first step, and a resumed run cannot
-            self.optimiser = self._engine.optimizer.optimizer
-            self._states()
-            self._engine.optimizer._lazy_init_hp_params_optimizer_state()
+        if self._split:
+            self.optimiser = internals.shard_optimiser(self._engine)
+            self._states()  # there is nothing to link until the state has been made
+            internals.link_optimiser_state(self._engine)
 
     def optimiser_state(self) -> OptimiserState:
         if not self._split:
@@ -69,32 +70,32 @@ class DeepSpeedEngine(Engine):
 
     def _backward(self, loss: Tensor, last: bool) -> None:
         if self._split and self.scale:
-            self._engine.optimizer.override_loss_scale(self.scale.value)
+            internals.set_loss_scale(self._engine, self.scale.value)
         self._engine.backward(loss if self._split else self._scaled(loss), scale_wrt_gas=False)
         if not last:
-            self._engine.step()  # it only counts
+            self._engine.step()  # until the last pass, this only counts the passes
 
     def _update(self) -> None:
         if not self._split:
             self._clip()
         self._engine.step()
         if self._split and self.scale:
-            self.scale.update(bool(self._engine.optimizer.overflow))
+            self.scale.update(internals.overflowed(self._engine))
 
 
 class _Ordered(nn.Module):
     """An objective whose gradients reach the parameters together, and so always in one order.
 
-    ZeRO 2 adds up the members' gradients by order of arrival, unchecked. That order varies with
+    ZeRO 2 adds up the ranks' gradients by order of arrival, unchecked. That order varies with
     a batch's shape, by which torch picks an LSTM's kernel.
     """
 
-    def __init__(self, objective: nn.Module) -> None:
+    def __init__(self, inner: nn.Module) -> None:
         super().__init__()
-        self.objective = objective
+        self.inner = inner
 
     def forward(self, batch: Tensors) -> tuple[Tensor, Tensor]:
-        mean, sums = self.objective(batch)
+        mean, sums = self.inner(batch)
         trained = [p for p in self.parameters() if p.requires_grad]
         return _Together.apply([mean], *trained), sums  # type: ignore[no-untyped-call]
 
@@ -121,7 +122,6 @@ def _deepspeed(world: World) -> ModuleType:
             "engine.name is deepspeed, which is not installed: `pip install '.[deepspeed]'`."
         ) from error
     deepspeed.utils.logger.setLevel(logging.ERROR)
-    # Or on a CPU it would spend minutes compiling an all-reduce of its own, and say nothing.
-    deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+    internals.skip_shared_memory_build(deepspeed)
     module: ModuleType = deepspeed
     return module

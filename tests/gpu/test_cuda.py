@@ -17,9 +17,11 @@ from rejoinder.models.batch import collate
 from rejoinder.models.decoding.search import search
 from rejoinder.train.checkpoint import Progress, read_checkpoint, restore, save_checkpoint
 from rejoinder.train.engines import SUMS
+from rejoinder.train.loop import new_engine
 from rejoinder.train.parts import Part
 from support.engines import text_engine
 from support.planners import random_examples, random_planner
+from support.tiny_task import Sides
 
 pytestmark = [
     pytest.mark.gpu,
@@ -74,6 +76,20 @@ def test_an_engine_takes_the_steps_of_a_single_process(name, tmp_path):
     with patch.dict(os.environ, LOCAL_RANK="0"), joined(GPU, 0, 1, f"file://{tmp_path}/m") as world:
         found = loss_curve(engine_on(world, smoke(f"engine.name={name}")))
     assert found == pytest.approx(loss_curve(engine_on(World(GPU), smoke())), rel=1e-3)
+
+
+@pytest.mark.parametrize("name", ["auto", "deepspeed"])
+def test_fused_adam_goes_on_from_a_saved_state(name, tmp_path):
+    if name == "deepspeed":
+        pytest.importorskip("deepspeed")
+    settings = smoke(f"engine.name={name}", "engine.zero_stage=1")
+    with patch.dict(os.environ, LOCAL_RANK="0"), joined(GPU, 0, 1, f"file://{tmp_path}/m") as world:
+        first, second = (new_engine(Sides(settings, world), settings.engine, world) for _ in "ab")
+        (parts,) = Sides(settings, world).batches(0, 1)
+        first.step(parts)
+        second.restore_optimiser(first.optimiser_state())
+        second.step(parts)
+        assert [state["step"].item() for state in second.optimiser_state().values()] == [2, 2]
 
 
 @pytest.mark.parametrize("resumed_on", [GPU, CPU], ids=str)

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-import safetensors.torch
 import torch
 from torch.testing import assert_close
 
@@ -10,7 +9,7 @@ from rejoinder.errors import UserError
 from rejoinder.models.encoding import Encoding
 from rejoinder.models.folder import Model, load_model, save_model
 from rejoinder.models.vocabulary import Vocabulary
-from rejoinder.models.weights import load_weights
+from rejoinder.models.weights import load_weights, save_weights
 from support.planners import WORDS, random_planner
 
 CPU = torch.device("cpu")
@@ -31,18 +30,18 @@ def test_a_saved_model_loads_whole(model, tmp_path):
     assert_close(loaded.network.state_dict(), model.network.state_dict(), rtol=0, atol=0)
 
 
-def test_weights_pass_to_and_from_the_safetensors_package(model, tmp_path):
-    weights = model.network.state_dict()
-    assert_close(safetensors.torch.load_file(tmp_path / "weights.safetensors"), dict(weights))
-    safetensors.torch.save_file(weights, tmp_path / "theirs", metadata={"made": "elsewhere"})
-    assert_close(load_weights(tmp_path / "theirs"), dict(weights))
+def test_weights_that_share_a_buffer_or_are_transposed_are_saved(tmp_path):
+    flat = torch.arange(12.0)
+    weights = {"all": flat, "part": flat[2:8].view(2, 3).T, "scalar": flat[5]}
+    save_weights(tmp_path / "weights", weights)
+    assert_close(load_weights(tmp_path / "weights"), weights, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("kept", [0, 20, -40])
 def test_cut_weights_are_named(model, tmp_path, kept):
     path = tmp_path / "weights.safetensors"
     path.write_bytes(path.read_bytes()[:kept])
-    with pytest.raises(UserError, match="damaged"):
+    with pytest.raises(UserError, match=r"damaged: weights\.safetensors"):
         load_model(tmp_path, CPU)
 
 

@@ -60,7 +60,7 @@ def zero(stage):
 
 
 def train_each(cases, world):
-    """What `rejoinder train multi` has a member do, for each root and its settings."""
+    """What `rejoinder train multi` has a rank do, for each root and its settings."""
     results = {}
     for name, (root, assignments) in cases.items():
         context = continuing(str(root), None, None, assignments)
@@ -101,7 +101,7 @@ def fresh_root(demo_root, tmp_path_factory):
 @pytest.fixture(scope="module")
 def in_two_processes(pytestconfig):
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(pytestconfig.rootpath)  # the members import this module
+        patch.syspath_prepend(pytestconfig.rootpath)  # the ranks import this module
         yield partial(in_new_processes, device="cpu", size=2)
 
 
@@ -225,19 +225,19 @@ def test_a_run_killed_under_zero_2_goes_on_under_another_engine(killed, trained,
     assert_went_on(trained[f"killed, {engine}"], killed, trained["undisturbed"], 1e-5)
 
 
-def lose_a_member(world):
+def lose_a_rank(world):
     world.gather(None)
     if not world.is_main:
         signal.raise_signal(signal.SIGKILL)
     world.gather(None)
 
 
-def test_a_killed_member_is_named_and_not_the_others_lost_connections(in_two_processes):
+def test_a_killed_rank_is_named_and_not_the_others_lost_connections(in_two_processes):
     with pytest.raises(OSError, match=r"status -9\. Memory may have run out"):
-        in_two_processes(lose_a_member)
+        in_two_processes(lose_a_rank)
 
 
-def test_a_member_that_fails_alone_does_not_wait_to_leave(tmp_path, monkeypatch):
+def test_a_rank_that_fails_alone_does_not_wait_to_leave(tmp_path, monkeypatch):
     for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
         monkeypatch.setenv(name, "")  # so that what `joined` sets is undone
     with suppress(MemoryError), joined(torch.device("cpu"), 0, 1, f"file://{tmp_path}/meeting"):
@@ -261,7 +261,7 @@ def test_replies_are_the_same_from_two_processes(demo_root, root_copy):
     assert len(list(found.data.iterdir())) == 2
 
 
-def test_a_mistake_in_the_members_is_one_message(root_copy):
+def test_a_mistake_in_the_ranks_is_one_message(root_copy):
     done = spawned(
         "train", "multi", "--root", root_copy, "--devices", 2, *sets("train.batch_size=1")
     )

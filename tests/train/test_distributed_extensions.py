@@ -60,11 +60,11 @@ def train_each(realiser, path, world):
 def trained(pytestconfig, tmp_path_factory, tiny_t5):
     job = partial(train_each, tiny_t5, tmp_path_factory.mktemp("extensions") / "checkpoint.pt")
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(pytestconfig.rootpath)  # the members import this module
+        patch.syspath_prepend(pytestconfig.rootpath)  # the ranks import this module
         return in_new_processes(job, "cpu", 2)
 
 
 @pytest.mark.parametrize("case", CASES, ids=" ".join)
-def test_two_members_end_as_one(trained, case, tiny_t5, tmp_path):
+def test_two_ranks_end_as_one(trained, case, tiny_t5, tmp_path):
     alone = train(case[0], "ddp", tiny_t5, tmp_path / "checkpoint.pt", World(torch.device("cpu")))
     assert_close(trained[case], alone, rtol=1e-3, atol=0)

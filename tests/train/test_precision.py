@@ -5,7 +5,9 @@ import torch
 from torch.nn.utils import parameters_to_vector
 
 from rejoinder.config.systems import load_system
+from rejoinder.devices.precision import pick_precision
 from rejoinder.devices.world import World
+from rejoinder.errors import UserError
 from rejoinder.models.batch import collate
 from rejoinder.train import precision
 from rejoinder.train.engines import SUMS
@@ -14,6 +16,7 @@ from rejoinder.train.precision import LossScale
 from support.engines import text_engine
 from support.networks import phrased_examples, random_network
 from support.planners import random_examples, random_planner
+from support.realisers import extended_model
 
 STEP = [Part.of(collate(random_examples(6)).tensors, 1.0)]
 
@@ -41,6 +44,24 @@ def test_a_step_that_overflows_in_fp16_is_skipped_and_the_scale_halved(settings)
     engine.step(STEP)
     assert engine.scale.value == 2.0**29
     assert parameters_to_vector(engine.model.parameters()).equal(before)
+
+
+@pytest.mark.parametrize(
+    ("capability", "usual", "refusing"),
+    [((6, 1), "fp32", "fp32"), ((7, 5), "fp16", "fp32"), ((9, 0), "bf16", "bf16")],
+    ids=["Titan Xp", "Titan RTX", "H100"],
+)
+def test_auto_passes_over_a_refused_precision(monkeypatch, capability, usual, refusing):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
+    assert pick_precision("auto", torch.device("cuda")) == usual
+    assert pick_precision("auto", torch.device("cuda"), ["fp16"]) == refusing
+
+
+def test_a_t5_realiser_refuses_fp16(settings, tiny_t5):
+    model, _ = extended_model("pretrained-realiser", tiny_t5)
+    lowered = replace(settings, train=replace(settings.train, precision="fp16"))
+    with pytest.raises(UserError, match="overflows in fp16"):
+        text_engine(model.network, lowered, World(torch.device("cpu")))
 
 
 def test_the_scale_doubles_after_a_run_of_good_steps(monkeypatch):

@@ -14,7 +14,7 @@ from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
 from rejoinder.evaluate.ranking import ranking_scores
 from rejoinder.evaluate.scores.topic_relevance import relevance_scores
-from rejoinder.models.relevance import Lexicon, Relevance, load_relevance, questions
+from rejoinder.models.relevance_model import Lexicon, Relevance, load_relevance, questions
 from rejoinder.store.documents import read_document
 from rejoinder.store.root import Outcome, Recipe, Root
 from rejoinder.store.schemas import EXAMPLES, SPLITS, VOCABULARY

@@ -100,6 +100,19 @@ def test_each_step_takes_the_rates_of_the_schedule(tmp_path, monkeypatch):
     assert_close(rates, [[RATE * factor, RATE / 2 * factor] for factor in factors])
 
 
+@pytest.mark.parametrize(("fused", "device"), [(True, "meta"), (False, "cpu")])
+def test_adams_step_count_is_restored_on_the_device_that_adam_reads_it_from(fused, device):
+    """The meta device stands for a GPU, where a fused step refuses a count that is on the CPU."""
+    settings, world = load_settings("smoke", None, ["train.precision=fp32"]), World(CPU)
+    task = Sides(settings, world)
+    saved = Engine(task, settings.engine, world).optimiser_state()
+    task.model.to("meta")
+    task.optimiser = lambda trained: torch.optim.AdamW(trained, fused=fused)
+    engine = Engine(task, settings.engine, World(torch.device("meta")))
+    engine.restore_optimiser(saved)
+    assert [state["step"].device.type for state in engine.optimiser.state.values()] == [device] * 2
+
+
 @pytest.mark.parametrize("lengths", [(), range(TRAINING)], ids=["shuffled", "by length"])
 def test_ranks_share_each_example_of_an_epoch_once(lengths):
     def numbers(rank, size, start, stop):

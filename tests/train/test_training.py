@@ -170,7 +170,7 @@ def test_given_vectors_set_the_width_and_stay_frozen(root_copy, tmp_path):
 def bare_python():
     """Python with every dependency hidden that a bare GPU image lacks."""
     hidden = ["pyspark", "mlflow", "numba", "textblob", "sentencex", "Stemmer", "rouge_score"]
-    hidden += ["markdown_it", "pyzstd", "pandas", "safetensors", "boto3", "deepspeed"]
+    hidden += ["markdown_it", "pyzstd", "pandas", "boto3", "deepspeed"]
     code = f"""
 import importlib.machinery as finders
 find = finders.PathFinder.find_spec

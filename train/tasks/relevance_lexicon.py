@@ -7,7 +7,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from rejoinder.models.relevance import Lexicon
+from rejoinder.models.relevance_model import Lexicon
 from rejoinder.models.vocabulary import VocabularyTable
 from rejoinder.text.content import content_stems
 from rejoinder.train.tasks.relevance_pairs import Pairs

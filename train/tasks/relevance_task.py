@@ -16,7 +16,7 @@ from rejoinder.config.settings import Negatives, Settings
 from rejoinder.devices.world import World
 from rejoinder.errors import UserError
 from rejoinder.evaluate.ranking import ranking_scores
-from rejoinder.models.relevance import Questions, Relevance, questions, save_relevance
+from rejoinder.models.relevance_model import Questions, Relevance, questions, save_relevance
 from rejoinder.models.vocabulary import read_vocabulary_table
 from rejoinder.progress import say
 from rejoinder.store.paths import AnyPath
@@ -85,7 +85,7 @@ class RelevanceTask(InMemoryTask):
         save_relevance(folder, self.model)
 
     def mlflow_run(self, recipe: Recipe) -> None:
-        """Its curve is in the manifest, and loading MLflow would take longer than training."""
+        """It has no run: the manifest holds its one curve."""
 
     def details(self, records: list[Record]) -> dict[str, Any]:
         return {

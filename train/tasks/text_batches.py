@@ -59,18 +59,19 @@ class Loader(Dataset[list[list[Part]] | OSError]):
             collate_fn=copy,
             worker_init_fn=_leave_stopping_to_the_trainer,
             multiprocessing_context="spawn",  # S3's client does not survive a fork
-            generator=torch.Generator(),  # or it would draw from dropout's
+            generator=torch.Generator(),  # its own, to leave dropout's random numbers alone
         )
         made = iter(loader)
         try:
             yield from islice(chain.from_iterable(map(_or_raise, made)), stop - start)
-        finally:  # left to the interpreter's exit, they would get a SIGTERM that they ignore
-            made._shutdown_workers()  # type: ignore[attr-defined]
+        finally:
+            _stop_workers(made)
 
     def __getitem__(self, pool: Pool) -> list[list[Part]] | OSError:
         try:
             return list(self._pool_steps(pool))
-        except OSError as error:  # raised here, it would have a traceback put into its message
+        except OSError as error:
+            # Raised in a worker, it would reach the user with a traceback in its message.
             return error
 
     def _pools(self, step: int, stop: int) -> Iterator[Pool]:
@@ -135,6 +136,15 @@ def _or_raise(made: list[list[Part]] | OSError) -> list[list[Part]]:
     if isinstance(made, OSError):
         raise made
     return made
+
+
+def _stop_workers(batches: Iterator[object]) -> None:
+    """By a private call, since torch otherwise stops them only when it collects the iterator.
+
+    A traceback can keep the iterator until the interpreter exits. The workers are then sent a
+    SIGTERM, which they ignore, and the command would never end.
+    """
+    batches._shutdown_workers()  # type: ignore[attr-defined]
 
 
 def _leave_stopping_to_the_trainer(_worker: int) -> None:

@@ -50,8 +50,8 @@ def bench_training(settings: Settings, seconds: float) -> dict[str, Any]:
         write_rows(folder, random_rows(count, settings), EXAMPLES)
         say(f"Timing our path, then the baseline, for {seconds:g} s each.")
         ours, usual = (
-            in_new_processes(partial(path, folder, settings, seconds), device.type, members)
-            for path, members in ((_time_ours, devices), (_time_baseline, 1))
+            in_new_processes(partial(path, folder, settings, seconds), device.type, ranks)
+            for path, ranks in ((_time_ours, devices), (_time_baseline, 1))
         )
         model = random_model(settings)
         loader = rank_loader(folder, model.encoding, settings, World(device))

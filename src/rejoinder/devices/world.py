@@ -18,8 +18,8 @@ from rejoinder.store.root import Outcome, Recipe, Result, Root
 
 T = TypeVar("T")
 
-# A member that dies is noticed at once. This is for one that hangs, or has far more to decode.
-PATIENCE = timedelta(hours=2)
+# A rank that dies is noticed at once. This is for one that hangs, or has far more to decode.
+TIMEOUT = timedelta(hours=2)
 
 
 @dataclass(frozen=True)
@@ -31,25 +31,29 @@ class World:
 
     @property
     def is_main(self) -> bool:
-        """The leader alone prints, logs, and writes checkpoints and manifests."""
+        """Rank 0 alone prints, logs, and writes checkpoints and manifests."""
         return self.rank == 0
 
     def gather(self, value: T) -> list[T]:
-        """Every member's value, by rank. It returns once all have called it."""
+        """Every rank's value, in order. It returns once all have called it."""
         values: list[Any] = [value] * self.size
         if self.size > 1:
             dist.all_gather_object(values, value, self.cpu_group)
         return values
 
     def any(self, *flags: bool) -> list[bool]:
-        """Which flags some member has raised. Cheap enough for every step."""
+        """Which flags some rank has raised. Cheap enough for every step."""
         raised = torch.tensor(flags, dtype=torch.int32)
         if self.size > 1:
             dist.all_reduce(raised, group=self.cpu_group)
         return raised.bool().tolist()
 
     def build(self, root: Root, recipe: Recipe, work: Callable[[AnyPath], Outcome]) -> Result:
-        """As `Root.build`, with every member doing `work`."""
+        """As `Root.build`, with every rank doing `work`.
+
+        Rank 0 alone looks at the root. It sends the others a folder if there is work to do, and
+        then the result.
+        """
 
         def together(folder: AnyPath) -> Outcome:
             self.gather(folder)
@@ -73,9 +77,11 @@ def pick_device(name: str, number: int = 0) -> torch.device:
 
 
 @contextmanager
-def joined(device: torch.device, rank: int, size: int, meeting: str = "env://") -> Iterator[World]:
-    """Members meet where their launcher said, or through a file if all are on this machine."""
-    if meeting.startswith("file:"):
+def joined(
+    device: torch.device, rank: int, size: int, rendezvous: str = "env://"
+) -> Iterator[World]:
+    """Join the process group, at the launcher's address or, on one machine, through a file."""
+    if rendezvous.startswith("file:"):
         loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
         os.environ |= {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
     if rank:
@@ -83,10 +89,11 @@ def joined(device: torch.device, rank: int, size: int, meeting: str = "env://") 
     if device.type == "cuda":
         torch.cuda.set_device(device)
     backend = dist.get_default_backend_for_device(device)
-    dist.init_process_group(backend, meeting, rank=rank, world_size=size, timeout=PATIENCE)
-    # Not after a failure of this member alone: NCCL would wait for the others, and they for it.
+    dist.init_process_group(backend, rendezvous, rank=rank, world_size=size, timeout=TIMEOUT)
+    # The group is destroyed only after an end that all ranks reach together. After a failure of
+    # this rank alone, NCCL would wait for the others while they wait for it.
     try:
-        yield World(device, rank, size, dist.new_group(backend="gloo", timeout=PATIENCE))
+        yield World(device, rank, size, dist.new_group(backend="gloo", timeout=TIMEOUT))
     except (UserError, StoppedError):
         dist.destroy_process_group()
         raise

@@ -18,7 +18,7 @@ def relevance_scores(
 
     `model` is a `relevance/...` stage, and the texts are tokens joined by spaces.
     """
-    from rejoinder.models.relevance import load_relevance, questions  # Reports need no torch.
+    from rejoinder.models.relevance_model import load_relevance, questions  # Reports need no torch.
 
     if len(posts) != len(replies):
         raise ValueError(f"{len(posts)} posts, but {len(replies)} replies")

@@ -10,12 +10,13 @@ from torch.nn import functional as F
 from rejoinder.config.settings import ModelSettings, SearchSettings, TrainSettings
 from rejoinder.models.batch import Batch
 from rejoinder.models.decoding.beam import States, Writer
-from rejoinder.models.encoder import BiLSTM, Memory, State
+from rejoinder.models.encoder import Memory, State
 from rejoinder.models.encoding import START_SLOT
-from rejoinder.models.network import Losses, Network, Outline, speaker_embedding
-from rejoinder.models.planner.content import ContentPlanner, Plan
+from rejoinder.models.network import Losses, Outline, speaker_embedding
+from rejoinder.models.planner.content import Plan
+from rejoinder.models.planner.planning_network import PlanningNetwork, plan_outlines
 from rejoinder.models.planner.realiser import Realiser
-from rejoinder.text.tokens import BOS, PAD
+from rejoinder.text.tokens import BOS
 
 
 @dataclass(frozen=True)
@@ -31,27 +32,14 @@ class PlanLosses(Losses):
         return super().totals | {"selection": self.selection.sum(), "style": self.style.sum()}
 
 
-class Planner(Network):
-    section, optimised_by = "model", "train"
-    settings: ModelSettings
+class Planner(PlanningNetwork):
+    optimised_by = "train"
 
     def __init__(self, settings: ModelSettings, words: int, with_speakers: bool) -> None:
         super().__init__(settings, words)
-        self.encoder = BiLSTM(
-            settings.embedding, settings.encoder, settings.layers, settings.dropout
-        )
-        self.reader = BiLSTM(settings.embedding, settings.reader)
-        self.content = ContentPlanner(settings)
         self.realiser = Realiser(settings, words)
-        # Last, so that with one seed the systems start from the same weights otherwise.
+        # Made last, so that with one seed all other weights start alike with and without it.
         self.speakers = speaker_embedding(settings.embedding) if with_speakers else None
-
-    def encode(self, batch: Batch) -> tuple[Memory, State]:
-        """Equations 5.1 to 5.5. The state starts both decoders."""
-        source_mask, bank_mask = batch.source != PAD, batch.bank[..., 0] != PAD
-        states, last = self.encoder(self.embed_input(batch), source_mask)
-        phrases, _ = self.reader(self.words(batch.bank).sum(2), bank_mask)
-        return Memory(batch.source, states.contiguous(), source_mask, phrases, bank_mask), last
 
     def forward(self, batch: Batch) -> PlanLosses:
         """Teacher forcing: one call of each LSTM for the whole batch."""
@@ -90,18 +78,9 @@ class Planner(Network):
         self, batch: Batch, settings: SearchSettings, oracle: bool
     ) -> tuple[list[Outline], Writer]:
         memory, start = self.encode(batch)
-        if oracle:
-            plan = self.content.follow(memory, start, batch)
-        else:
-            plan = self.content.plan(memory, start, settings)
-        outlines = [
-            Outline(
-                styles=plan.styles[row, :count].tolist(),
-                selected=[s.nonzero().flatten().tolist() for s in plan.selections[row, :count]],
-            )
-            for row, count in enumerate(plan.sentences.tolist())
-        ]
-        return outlines, Realising(self, memory, plan, tuple(s.transpose(0, 1) for s in start))
+        plan = self.plan(batch, memory, start, settings, oracle)
+        states = tuple(state.transpose(0, 1) for state in start)
+        return plan_outlines(plan), Realising(self, memory, plan, states)
 
     def loss_weights(self, train: TrainSettings) -> dict[str, float]:
         return {"word": 1.0, "selection": train.selection_weight, "style": train.style_weight}

@@ -24,8 +24,8 @@ from rejoinder.config.systems import Context, Speakers
 from rejoinder.models.batch import Batch
 from rejoinder.models.decoding.beam import States, Writer
 from rejoinder.models.encoding import Encoding
-from rejoinder.models.network import WEIGHTS, Losses, Outline
-from rejoinder.models.planner.planner import Planner
+from rejoinder.models.network import WEIGHTS, Losses, Outline, speaker_embedding
+from rejoinder.models.planner.planning_network import PlanningNetwork, plan_outlines
 from rejoinder.models.planner.prompts import SHIFT, PromptEncoding
 from rejoinder.models.pretrained.loading import load_pretrained
 from rejoinder.models.vocabulary import Vocabulary
@@ -37,15 +37,15 @@ from rejoinder.text.tokens import BOS, EOS, PAD
 FOLDER = "realiser"  # inside the model's, in Hugging Face's own format
 
 
-class PretrainedPlanner(Planner):
+class PretrainedPlanner(PlanningNetwork):
     optimised_by = "realiser"
     trigram_tokens = 5  # one word, such as "atheists", can be three of its tokens
 
     def __init__(
         self, settings: ModelSettings, words: int, with_speakers: bool, realiser: dict[str, Any]
     ) -> None:
-        super().__init__(settings, words, with_speakers)
-        del self.realiser
+        super().__init__(settings, words)
+        self.speakers = speaker_embedding(settings.embedding) if with_speakers else None
         self.requires_grad_(False)
         self.chosen = RealiserSettings(**realiser)
         self.writer, self.tokenizer = load_pretrained(
@@ -54,7 +54,7 @@ class PretrainedPlanner(Planner):
         if "t5" in self.writer.config.model_type:
             # This family was trained in bf16, and its activations pass fp16's largest number.
             self.refused_precisions = ("fp16",)
-        # Or a step could skip a layer, whose gradient DDP and DeepSpeed would wait for.
+        # With layer drop a step could skip a layer, whose gradient DDP and DeepSpeed wait for.
         for module in self.writer.modules():
             if hasattr(module, "layerdrop"):
                 module.layerdrop = 0.0
@@ -63,7 +63,7 @@ class PretrainedPlanner(Planner):
     def options(cls, settings: Settings) -> dict[str, Any]:
         return {"realiser": asdict(settings.realiser)}
 
-    def forward(self, batch: Batch) -> Losses:  # type: ignore[override]
+    def forward(self, batch: Batch) -> Losses:
         prompt, reply = batch.extras["prompt"], batch.extras["reply"]
         logits = self.writer(
             input_ids=self.own_ids(prompt),
@@ -79,8 +79,8 @@ class PretrainedPlanner(Planner):
         self, batch: Batch, settings: SearchSettings, oracle: bool
     ) -> tuple[list[Outline], Writer]:
         """The writer follows the batch's prompts, and so is right only for the batch's own plan."""
-        outlines, _ = super().outline(batch, settings, oracle)
-        return outlines, Prompted(self, batch.extras["prompt"], batch.sentences)
+        plan = self.plan(batch, *self.encode(batch), settings, oracle)
+        return plan_outlines(plan), Prompted(self, batch.extras["prompt"], batch.sentences)
 
     def own_ids(self, ids: Tensor) -> Tensor:
         """The pretrained model's. Padding is masked, so any id will do for it."""
@@ -99,7 +99,7 @@ class PretrainedPlanner(Planner):
         return torch.optim.Adam(trained, lr=self.chosen.learning_rate, fused=True)
 
     def start_at(self, unigram: Tensor) -> None:
-        """It knows them already."""
+        """A pretrained model already knows how frequent words are."""
 
     def planner_weights(self) -> dict[str, Tensor]:
         return {name: w for name, w in self.state_dict().items() if not name.startswith("writer.")}
