@@ -1,7 +1,7 @@
 """A moving average of the weights, which is what is validated and exported.
 
-A batch's targets are alike in length, so the latest weights plan replies as long as the latest
-batches' were. Their average does not.
+A batch's examples are of similar length, so the latest weights lean towards the lengths of the
+last few batches. An average over many steps has no such bias.
 """
 
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,10 @@ WARM_UP = 10  # early on, the average spans a tenth of the steps so far
 def update_average(
     average: dict[str, Tensor], weights: Mapping[str, Tensor], step: int, span: int
 ) -> None:
-    """Over about `span` steps. With a span of 0, `average` stays empty."""
+    """Move the average towards the weights, so that it covers about `span` steps.
+
+    With a span of 0, `average` stays empty.
+    """
     if not span:
         return
     for name, latest in weights.items():
@@ -27,7 +30,7 @@ def update_average(
 
 @contextmanager
 def averaged(average: Mapping[str, Tensor], weights: Mapping[str, Tensor]) -> Iterator[None]:
-    """The weights hold the average meanwhile. In place, as DeepSpeed keeps views of them."""
+    """Copy the average into the weights for a while. DeepSpeed holds views, so it is in place."""
     latest = {name: weights[name].detach().clone() for name in average}
     _assign(weights, average)
     try:

@@ -75,7 +75,7 @@ class _Loop:
         span = task.hyperparameters.average_steps
         steps = task.batches(progress.step, task.steps)
         with bar(f"{task.name}, training", task.steps) as shown, closing(steps):
-            self._between_steps()  # a run that was stopped while validating still owes that
+            self._between_steps()  # if a stop cut a validation short, it is done now
             for parts in steps:
                 self.engine.scale_learning_rate(task.learning_rate_factor(progress.step))
                 self.sums += self.engine.step(parts)
@@ -144,9 +144,10 @@ class _Loop:
     def _diverged(self, how: str) -> UserError:
         kept = f" The checkpoint of step {self.saved_step:,} is kept." if self.saved_step else ""
         section = self.task.hyperparameters.section
+        otherwise = "" if self.engine.precision == "fp32" else ", or set train.precision=fp32"
         return UserError(
             f"{self.task.name}'s {how} by step {self.progress.step:,}.{kept} "
-            f"Lower {section}.learning_rate, or set the precision to fp32."
+            f"Lower {section}.learning_rate{otherwise}."
         )
 
     def _keep_if_best(self, record: Record) -> None:

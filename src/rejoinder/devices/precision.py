@@ -16,7 +16,7 @@ def pick_precision(
     """`refused` holds the lower precisions that a model cannot run in."""
     if name in refused:
         raise UserError(
-            f"This model overflows in {name}. Set the precision to auto, which avoids that."
+            f"This model overflows in {name}. Set train.precision=auto, which avoids it."
         )
     if name != "auto":
         return name
