@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import cast
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from rejoinder.config.files import locate
 from rejoinder.config.settings import Settings
-from rejoinder.corpus.examples import build_example
+from rejoinder.corpus.examples import build_example, debate_of
 from rejoinder.corpus.turns import turn_phrases, turn_settings
 from rejoinder.spark_jobs.job import Job, Stage
+from rejoinder.store.rows import Sample
 from rejoinder.store.schemas import EXAMPLES, SPLITS, Row
 from rejoinder.store.tally import Tally
 from rejoinder.text.styles import StyleRules, load_styles
@@ -41,10 +43,11 @@ def write_split(job: Job, examples: DataFrame, split: str) -> int:
     return job.write(examples.where(F.col("split") == split), F.xxhash64("sample_id"), split)
 
 
-def _example(sample: Row, tally: Tally, settings: Settings, styles: StyleRules) -> Iterator[Row]:
-    passages = sorted(sample["passages"] or [], key=lambda passage: passage["rank"])
-    spoken = turn_phrases(sample, settings)
-    example = build_example(sample, passages, settings.examples, styles, spoken)
+def _example(row: Row, tally: Tally, settings: Settings, styles: StyleRules) -> Iterator[Row]:
+    sample = cast(Sample, row)
+    passages = sorted(row["passages"] or [], key=lambda passage: passage["rank"])
+    spoken = turn_phrases(debate_of(sample), settings)
+    example: Row = {**build_example(sample, passages, settings.examples, styles, spoken)}
     count_example(example, tally)
     yield example
 

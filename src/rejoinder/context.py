@@ -88,6 +88,10 @@ def indexing(root: str, config: Path | None, assignments: list[str]) -> Context:
     return Context(opened, settings, demo=False)
 
 
+def holds_demo(root: Root) -> bool:
+    return bool(_saved(root).get("demo"))
+
+
 def inspecting(root: str, config: Path | None, assignments: list[str] | None) -> Root:
     """For a command that needs no setting but where the root is."""
     return open_root(root, load_services(config, assignments or ()))

@@ -9,7 +9,7 @@ from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Negatives, Settings
 from rejoinder.config.switches import DATA_SWITCHES_OFF
-from rejoinder.config.systems import System, load_system
+from rejoinder.config.systems import SystemConfig, load_system
 from rejoinder.context import Context
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
@@ -18,6 +18,7 @@ from rejoinder.store.paths import AnyPath, parse_path
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import SPLITS
 from rejoinder.store.splits import split_size
+from rejoinder.systems.registry import system_class
 from rejoinder.tracking.tracker import Tracker
 from rejoinder.train.tasks import TASKS, trainer
 
@@ -50,7 +51,7 @@ def run(context: Context, inputs: Inputs, everything: bool = False) -> Evaluatio
     _check_pretrained_models(context.settings, systems)
     vocabulary = prepare(context, inputs, "vocabulary")
     examples = context.root.source(vocabulary, "examples")
-    models = [system.model for system in systems if system.trained]
+    models = [system.model for system in systems if system_class(system).trained]
     here = [system for system in map(load_system, models) if not _other_root(context, system)]
     models = [*filter(None, (system.start_from for system in here)), *models]
     for split in SPLITS if models else ["test"]:
@@ -62,7 +63,7 @@ def run(context: Context, inputs: Inputs, everything: bool = False) -> Evaluatio
             train_relevance(context.root, vocabulary, negatives, context.settings)
     for name in dict.fromkeys(models):
         train(context, name)
-    generate(context, [system.name for system in systems])
+    generate(context, [system.reference for system in systems])
     return evaluate(context, [system.name for system in systems])
 
 
@@ -89,7 +90,7 @@ def train(context: Context, name: str) -> Result:
 
 def _train_network(context: Context, name: str) -> Result:
     system = load_system(name)
-    if not system.trained:
+    if not system_class(system).trained:
         raise UserError(f"{system.name} needs no training. Run `rejoinder generate {system.name}`.")
     vocabulary, system = _prepared(context, "vocabulary"), load_system(system.model)
     pretrained = _pretrained(context, system, vocabulary) if system.start_from else None
@@ -108,7 +109,7 @@ def generate(context: Context, names: Sequence[str]) -> list[Result]:
     for system in systems:
         trained = up_to_date(context.root, f"models/{system.model}", examples)
         untrained = f"{system.name} has no up-to-date model: `rejoinder train {system.model}`"
-        if not system.trained:
+        if not system_class(system).trained:
             sources[system] = examples
         elif trained:
             sources[system] = trained
@@ -125,9 +126,10 @@ def generate(context: Context, names: Sequence[str]) -> list[Result]:
 def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     root = context.root
     examples = _prepared(context, "examples")
+    first = [load_system(name).name for name in context.settings.run.systems]
     outputs = {
         name: result
-        for name in names or dict.fromkeys([*context.settings.run.systems, *shipped("systems")])
+        for name in names or dict.fromkeys([*first, *root.names("outputs")])
         if (result := up_to_date(root, f"outputs/{name}", examples))
     }
     if not outputs:
@@ -145,7 +147,8 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     }
     notice = DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
     cards = scorecards(root, scores, notice)
-    report = compare(cards, context.settings.run.baseline, context.settings.run.shuffles)
+    baseline = load_system(context.settings.run.baseline).name
+    report = compare(cards, baseline, context.settings.run.shuffles)
     page = write_report(root.path, report)
     tracker = Tracker(root.path, context.settings.services.mlflow_url)
     with tracker.optional():
@@ -154,26 +157,29 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     return Evaluation(report, page, tracker.how_to_open)
 
 
-def _check_pretrained_models(settings: Settings, systems: Sequence[System]) -> None:
+def _check_pretrained_models(settings: Settings, systems: Sequence[SystemConfig]) -> None:
     """Before the hours of work that come ahead of their use."""
     chosen = flatten(settings)
-    models = {key: chosen[key] for system in systems for key in system.pretrained_models}
+    models = {
+        key: chosen[key] for system in systems for key in system_class(system).pretrained_models
+    }
     if models or settings.judges.enabled:
         from rejoinder.evaluate.judging import judging_models
         from rejoinder.models.pretrained.loading import check_pretrained
 
         for system in systems if settings.judges.enabled else ():
-            models |= judging_models(settings.judges, system, chosen)
+            own = system_class(system).pretrained_models
+            models |= judging_models(settings.judges, system.name, own, chosen)
         for setting, name in models.items():
             check_pretrained(setting, name)
 
 
-def _other_root(context: Context, system: System) -> str:
+def _other_root(context: Context, system: SystemConfig) -> str:
     """Only a 2018 system can start from a model with another vocabulary."""
     return "" if system.plans else context.settings.pretraining.root
 
 
-def _pretrained(context: Context, system: System, vocabulary: Result) -> Result:
+def _pretrained(context: Context, system: SystemConfig, vocabulary: Result) -> Result:
     """The model that `system` starts from, in this root or in `pretraining.root`."""
     elsewhere = _other_root(context, system)
     root = Root(parse_path("pretraining.root", elsewhere)) if elsewhere else context.root

@@ -57,14 +57,15 @@ def test_a_verb_phrase_takes_its_object(settings):
 
 
 def test_the_bank_takes_passages_in_turn_and_skips_near_copies(settings):
-    bank = build_bank(PASSAGES, settings.examples)
+    passages = [(passage["passage_id"], passage["phrases"]) for passage in PASSAGES]
+    bank = build_bank(passages, settings.examples)
     assert [(phrase["passage_id"], phrase["tokens"]) for phrase in bank] == [
         ("1", "the minimum wage"),
         ("1", "small firms"),
         ("2", "wage theft"),
         ("1", "rent control"),
     ]
-    assert build_bank(PASSAGES, replace(settings.examples, bank_size=2)) == bank[:2]
+    assert build_bank(passages, replace(settings.examples, bank_size=2)) == bank[:2]
 
 
 def test_a_sentence_selects_the_phrases_that_share_a_stem(settings):

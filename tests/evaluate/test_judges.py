@@ -7,7 +7,9 @@ import torch
 from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
 from rejoinder.evaluate.judges import Judges
-from rejoinder.evaluate.scores.inputs import Answer
+from rejoinder.evaluate.scores.inputs import Answer, JudgeModel
+from rejoinder.evaluate.scores.support import SCORER as SUPPORT
+from rejoinder.text.sentences import split_sentences
 from support.replies import SMALL_JUDGES
 
 pytestmark = pytest.mark.hub
@@ -17,6 +19,19 @@ POST = "The death penalty reduces murder."
 STUDY = "A long study found that executions did not reduce murder. It covered thirty states."
 
 
+def answer(post, reply, cited, parts):
+    return Answer(post, reply, [(sentence, cited) for sentence in split_sentences(reply)], parts)
+
+
+def test_a_sentence_is_supported_only_by_its_own_sources():
+    quotes = [("Bees sleep.", [STUDY]), ("It covered thirty states.", [STUDY]), ("Bees sleep.", [])]
+    measure = SUPPORT.load(JudgeModel("judges.support", SETTINGS.support, torch.device("cpu")))
+    (score,) = measure([Answer(POST, "", [*quotes, ("Bees sleep.", ["Bees sleep."])], [])])[
+        "support"
+    ]
+    assert score == 50
+
+
 def test_each_score_tells_its_good_reply_from_the_others():
     parts = ["Executions do not stop killers."]
     against, agreeing, elsewhere, empty = (
@@ -24,20 +39,20 @@ def test_each_score_tells_its_good_reply_from_the_others():
         for scores in [
             Judges(SETTINGS, torch.device("cpu")).scores(
                 [
-                    Answer(
+                    answer(
                         POST,
                         "Executions did not reduce murder. It covered thirty states.",
                         ["Bees sleep.", STUDY],
                         parts,
                     ),
-                    Answer(
+                    answer(
                         POST,
                         "Executions did reduce murder. The study covered many states.",
                         [STUDY],
                         parts,
                     ),
-                    Answer(POST, "My cat likes fish.", [], parts),
-                    Answer(POST, "", [STUDY], []),
+                    answer(POST, "My cat likes fish.", [], parts),
+                    answer(POST, "", [STUDY], []),
                 ]
             )
         ]

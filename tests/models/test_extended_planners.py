@@ -7,8 +7,8 @@ import torch
 from torch.testing import assert_close
 
 from rejoinder.config.load import load_settings
-from rejoinder.evaluate.replies import network_replies
 from rejoinder.models.batch import collate
+from rejoinder.models.decoding.drafts import network_replies
 from rejoinder.models.decoding.search import search
 from rejoinder.models.folder import load_model, save_model
 from rejoinder.text.tokens import EOS, tokenized
@@ -96,7 +96,7 @@ def test_the_realiser_memorises_its_targets(tiny_t5):
     replies = network_replies(
         ROWS, model, replace(SEARCH, max_sentence_tokens=30, beam=1), 4, oracle=True
     )
-    assert [[tokenized(s["text"]) for s in reply["sentences"]] for reply in replies] == [
+    assert [[tokenized(s.text) for s in reply.sentences] for reply in replies] == [
         [sentence["tokens"] for sentence in one["sentences"]] for one in ROWS
     ]
 

@@ -1,8 +1,8 @@
 import pytest
 
+from rejoinder.cli.history_file import MAX_BYTES, read_history
+from rejoinder.corpus.opinions import clean_debate
 from rejoinder.reply import Turn, UserError
-from rejoinder.reply.debate import debate_sample
-from rejoinder.reply.history_file import MAX_BYTES, read_history
 
 TURNS = [Turn("other", "Not so."), Turn("author", "It is\nso.")]
 
@@ -10,8 +10,8 @@ TURNS = [Turn("other", "Not so."), Turn("author", "It is\nso.")]
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_title_needs_a_blank_line_after_it(end):
     def parts(opinion):
-        sample = debate_sample(opinion.replace("\n", end), [], 20)
-        return sample["title"], sample["post"]
+        debate = clean_debate(opinion.replace("\n", end), [], 20)
+        return debate.title, debate.post
 
     assert parts("\ufeff\n# Tax &amp; spend\n \nIt **works**.\n\nSo.") == (
         "Tax & spend",
@@ -23,11 +23,11 @@ def test_a_title_needs_a_blank_line_after_it(end):
 
 def test_the_newest_turns_are_kept_without_their_quotations(tmp_path):
     (tmp_path / "h.md").write_text("Not so.\n\nIt is\nso.\n\n> It is so.\n\nWhy?\n\n> Why?")
-    assert debate_sample("Tax", read_history(tmp_path / "h.md"), 3)["history"] == [
-        {"speaker": 1, "text": "It is so."},
-        {"speaker": 2, "text": "Why?"},
-        {"speaker": 1, "text": "Why?"},
-    ]
+    assert clean_debate("Tax", read_history(tmp_path / "h.md"), 3).history == (
+        Turn("author", "It is so."),
+        Turn("other", "Why?"),
+        Turn("author", "Why?"),
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from rejoinder.corpus.opinions import MAX_CHARACTERS, MAX_TURNS
 from rejoinder.models.encoding import Encoding
 from rejoinder.reply import Replier, Turn, UserError
-from rejoinder.reply.debate import MAX_CHARACTERS, MAX_TURNS
-from rejoinder.reply.edits import checked_edits
+from rejoinder.systems.edits import checked_edits
 from rejoinder.text.tokens import holds, tokenized
 from support.commands import show
 from support.replies import DOCUMENTS, OPINION, typed_debates

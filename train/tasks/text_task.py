@@ -10,7 +10,7 @@ from torch import Tensor
 
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
-from rejoinder.config.systems import System
+from rejoinder.config.systems import SystemConfig
 from rejoinder.devices.world import World
 from rejoinder.evaluate.likelihood import perplexity
 from rejoinder.models.batch import Batch
@@ -72,7 +72,7 @@ class TextTask(TextObjective, Task):
 
     def __init__(
         self,
-        system: System,
+        system: SystemConfig,
         model: Model,
         prepared: Result,
         unigram: Tensor,
@@ -112,7 +112,7 @@ class TextTask(TextObjective, Task):
 
 def train_system(
     root: Root,
-    system: System,
+    system: SystemConfig,
     vocabulary: Result,
     settings: Settings,
     world: World,
@@ -135,7 +135,7 @@ def train_system(
     return train_stage(root, recipe, world, new_task)
 
 
-def _chosen(system: System, settings: Settings, pretrained: Result | None) -> dict[str, Any]:
+def _chosen(system: SystemConfig, settings: Settings, pretrained: Result | None) -> dict[str, Any]:
     """The settings that decide the model. One that it starts from counts by its fingerprint."""
     kind = network_class(system.kind)
     chosen = flatten(settings, kind.section, kind.optimised_by, "train", "validation")
@@ -149,7 +149,7 @@ def _chosen(system: System, settings: Settings, pretrained: Result | None) -> di
 
 
 def _first_model(
-    system: System, table: VocabularyTable, settings: Settings, pretrained: Result | None
+    system: SystemConfig, table: VocabularyTable, settings: Settings, pretrained: Result | None
 ) -> Model:
     torch.manual_seed(settings.train.seed)
     sizes = getattr(settings, network_class(system.kind).section)

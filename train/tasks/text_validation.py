@@ -10,8 +10,9 @@ from torch import Tensor
 from rejoinder.config.settings import Settings
 from rejoinder.devices.world import World
 from rejoinder.evaluate.likelihood import likelihood_counts, likelihood_scores
-from rejoinder.evaluate.replies import network_replies, target_tokens
+from rejoinder.evaluate.replies import target_tokens
 from rejoinder.evaluate.scores.bleu import bleu, bleu_statistics
+from rejoinder.models.decoding.drafts import network_replies
 from rejoinder.models.folder import Model
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import Row
@@ -33,9 +34,7 @@ def validate(
 
     targets = [[target_tokens(row)] for row in rows()]
     replies = network_replies(rows(), model, search, size)
-    outputs = [
-        tokenized(reply["text"]) for reply in takewhile(lambda _: not stop.is_set(), replies)
-    ]
+    outputs = [tokenized(reply.text) for reply in takewhile(lambda _: not stop.is_set(), replies)]
     counts = likelihood_counts(rows(), model, unigram, search, size)
     if world.any(stop.is_set())[0]:
         return None

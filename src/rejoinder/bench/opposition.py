@@ -8,7 +8,8 @@ of its found claim, which owes nothing to the claim finder.
 from statistics import fmean
 
 from rejoinder.context import continuing
-from rejoinder.corpus.claims import claim_of, opinion_of
+from rejoinder.corpus.claims import claim_of
+from rejoinder.corpus.examples import debate_of
 from rejoinder.devices.world import pick_device
 from rejoinder.evaluate.corpus import sample_texts
 from rejoinder.models.pretrained.scorers import Entailment
@@ -32,8 +33,8 @@ def main(location: str, *systems: str) -> None:
     judged = root.require(f"judgements/{systems[0]}", "evaluate --set judges.enabled=true")
     ids = [row["sample_id"] for row in read_rows(judged.data)][:DEBATES]
     samples = list(sample_texts(root, root.source(judged, "examples"), ids))
-    claims = [claim_of(opinion_of(sample)) for sample in samples]
-    openings = [" ".join(opinion_of(sample).split()[:OPENING_WORDS]) for sample in samples]
+    claims = [claim_of(debate_of(sample).opinion) for sample in samples]
+    openings = [" ".join(debate_of(sample).opinion.split()[:OPENING_WORDS]) for sample in samples]
     show("people", [sample["target"] for sample in samples], claims)
     for system in systems:
         outputs = read_rows(root.require(f"outputs/{system}", f"generate {system}").data)

@@ -5,8 +5,8 @@ import time
 from itertools import islice
 
 from rejoinder.context import inspecting
+from rejoinder.corpus.opinions import turns_of
 from rejoinder.reply import Replier
-from rejoinder.reply.debate import turns_of
 from rejoinder.store.tables import read_rows
 
 

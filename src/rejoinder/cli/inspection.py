@@ -13,7 +13,8 @@ from rejoinder.store.tally import listing
 
 def table_rows(root: Root, table: str) -> Iterator[Row]:
     commands = dict.fromkeys(TABLES, f"prepare {table}")
-    commands |= {f"outputs/{name}": f"generate {name}" for name in shipped("systems")}
+    systems = [*shipped("systems"), *root.names("outputs")]
+    commands |= {f"outputs/{name}": f"generate {name}" for name in systems}
     if table not in commands:
         raise unknown("table", table, commands)
     if table in _skipped_stages(root) and not root.current(table):
@@ -35,7 +36,7 @@ def stage_states(root: Root) -> dict[str, Row]:
     if not root.path.exists():
         raise UserError(f"--root {root.path}: no such folder.")
     kinds = ("models", "outputs", "judgements", "scores")
-    later = [f"{kind}/{n}" for kind in kinds for n in shipped("systems")]
+    later = [f"{kind}/{n}" for kind in kinds for n in root.names(kind)]
     states, skipped = {}, _skipped_stages(root)
     for stage in [*STAGES, "tagger", *later, "relevance/easy", "relevance/hard"]:
         if result := root.current(stage):

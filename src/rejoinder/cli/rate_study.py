@@ -6,7 +6,6 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from rejoinder.config.files import shipped
 from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
 from rejoinder.evaluate.study.design import (
@@ -34,7 +33,12 @@ def open_study(
 ) -> tuple[AnyPath, Study]:
     """The study of this name, drawn now if it is new."""
     folder = study_folder(root, name)
-    named = [load_system(system).name for system in systems or () if system.lower() != HUMAN]
+    generated = root.names("outputs")  # a system from a user's file is known only to the root
+    named = [
+        system.lower() if system.lower() in generated else load_system(system).name
+        for system in systems or ()
+        if system.lower() != HUMAN
+    ]
     if not has_study(folder):
         save_study(folder, _draw(root, named, threads or THREADS, SEED if seed is None else seed))
     study = load_study(folder)
@@ -68,11 +72,13 @@ def _draw(root: Root, named: Sequence[str], threads: int, seed: int) -> Study:
 
 def _outputs(root: Root, examples: Result, named: Sequence[str]) -> dict[str, Result]:
     """Rated only on request: an oracle, and a fixed reply, which cannot be blind."""
-    systems = map(load_system, shipped("systems"))
+    from rejoinder.evaluate.replies import read_description
+
     outputs = {}
-    for name in named or [s.name for s in systems if s.kind != "generic" and not s.oracle]:
+    for name in named or root.names("outputs"):
         if result := up_to_date(root, f"outputs/{name}", examples):
-            outputs[name] = result
+            if named or read_description(result).rated:
+                outputs[name] = result
         elif named:
             raise UserError(f"{name} has no up-to-date replies. Run `rejoinder generate {name}`.")
     if not outputs:

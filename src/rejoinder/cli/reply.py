@@ -13,7 +13,7 @@ from rejoinder.cli.options import DEFAULT_ROOT, AsJson, Assignments, Config, Hos
 from rejoinder.errors import UserError
 
 if TYPE_CHECKING:
-    from rejoinder.reply import Reply
+    from rejoinder.reply import Passage, Reply
 
 
 def reply(
@@ -24,7 +24,7 @@ def reply(
     root: RootFolder = DEFAULT_ROOT,
     system: Annotated[
         str | None,
-        Option(metavar="NAME", help="rebuttal, retrieval or a planner; by default the best."),
+        Option(metavar="NAME", help="A system, or a .py file with one; by default the best."),
     ] = None,
     pin: Annotated[
         list[str] | None, Option(metavar="PHRASE", help="Put it in the plan; repeatable.")
@@ -41,12 +41,15 @@ def reply(
     assignments: Assignments = None,
 ) -> None:
     """Answer an opinion, with the reply's plan and its sources."""
+    from rejoinder.cli.history_file import read_history
+    from rejoinder.config.plugins import is_python_file
     from rejoinder.reply import Replier
-    from rejoinder.reply.history_file import read_history
 
     turns, styles = read_history(history) if history else [], _styles(style or [])
     opinion = _piped() if opinion == "-" else opinion
-    replier = Replier(root, config=config, overrides=assignments or ())
+    own = [system] if system and is_python_file(system) else []
+    replier = Replier(root, config=config, overrides=assignments or (), systems=own)
+    system = Path(own[0]).stem if own else system
     made = replier.reply(opinion, turns, system=system, pin=pin or (), ban=ban or (), styles=styles)
     if as_json:
         print(json.dumps(asdict(made), indent=2))
@@ -58,6 +61,9 @@ def serve(
     root: RootFolder = DEFAULT_ROOT,
     host: Host = "127.0.0.1",
     port: Port = 8071,
+    system: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Offer this .py file's too; repeatable.")
+    ] = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
@@ -67,15 +73,15 @@ def serve(
     from rejoinder.web.replying import MAX_REQUEST_BYTES, reply_pages
     from rejoinder.web.server import address, listen
 
-    pages = reply_pages(Replier(root, config=config, overrides=assignments or ()))
-    server = listen(pages, host, port, MAX_REQUEST_BYTES)
+    replier = Replier(root, config=config, overrides=assignments or (), systems=system or ())
+    server = listen(reply_pages(replier), host, port, MAX_REQUEST_BYTES)
     say("Ctrl-C stops the page, which is at:")
     print(address(server), flush=True)
     server.serve_forever()
 
 
 def _piped() -> str:
-    from rejoinder.reply.debate import MAX_CHARACTERS
+    from rejoinder.corpus.opinions import MAX_CHARACTERS
 
     try:
         with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stdin:
@@ -92,6 +98,14 @@ def _styles(typed: Sequence[str]) -> dict[int, str]:
         return {int(number): style for number, style in (text.split("=") for text in typed)}
     except ValueError:
         raise UserError("--style takes a sentence's number and a style, as in 1=claim.") from None
+
+
+def _citation(passage: "Passage") -> str:
+    """All that the source states of itself. reply.js writes the same for the page."""
+    title, page = passage.title and f'"{passage.title}"', passage.page and f"page {passage.page}"
+    return ", ".join(
+        filter(None, [passage.author, title, passage.outlet, passage.date, page or None])
+    )
 
 
 def _print_reply(made: "Reply") -> None:
@@ -114,11 +128,13 @@ def _print_reply(made: "Reply") -> None:
         phrases = "; ".join(phrase + marks.get(phrase, "") for phrase in sentence.phrases)
         show(
             phrases or "no phrases" + "".join(f" [{n}]" for n in own),
-            f"  {number}. {sentence.style}: ",
+            f"  {number}. {sentence.style or sentence.kind}: ",
         )
     print("\nSources" if made.evidence else "\nNo source was used.")
     for number, passage in sources.items():
         print(f"  [{number}] {one_line(passage.url)}")
+        if citation := _citation(passage):
+            show(citation, "      ")
         if passage.text != made.text:
             show(passage.text, "      ")
     print()

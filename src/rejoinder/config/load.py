@@ -105,7 +105,7 @@ def _convert(value: Any, kind: Any) -> Any:
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(_convert(item, arguments[0]) for item in items)
     if kind is SystemName:
-        return load_system(_scalar(value, str)).name
+        return load_system(_scalar(value, str)).reference
     if kind is Url:
         if not _URL.fullmatch(url := _scalar(value, str)):
             raise ValueError("an http:// or https:// address. Credentials go in the environment")

@@ -19,7 +19,7 @@ Count = Annotated[int, Range(0, _LARGEST)]
 Size = Annotated[int, Range(1, _LARGEST)]
 Share = Annotated[float, Range(0, 1)]
 Weight = Annotated[float, Range(0)]
-SystemName = NewType("SystemName", str)  # a file in conf/systems
+SystemName = NewType("SystemName", str)  # a system's name, or the path of a .py file
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 Negatives = Literal["easy", "hard"]
 Url = NewType("Url", str)  # http or https, without credentials; or empty
@@ -123,6 +123,11 @@ class RetrieveSettings:
     passages: Size
     validation_source: Literal["post", "target"]
     oracle: bool
+
+
+@dataclass(frozen=True)
+class RetrieverSettings:
+    name: str
 
 
 @dataclass(frozen=True)
@@ -319,6 +324,7 @@ class Settings:
     phrases: PhraseSettings
     index: IndexSettings
     retrieve: RetrieveSettings
+    retriever: RetrieverSettings
     examples: ExampleSettings
     turns: TurnSettings
     vocabulary: VocabularySettings

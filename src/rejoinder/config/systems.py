@@ -1,28 +1,34 @@
-"""The systems that a run compares, one file each in conf/systems."""
+"""The names of systems: ours in conf/systems, packages' entry points, and users' own files.
 
+Nothing here runs a system's code. `systems/registry.py` finds the class that a `kind` names.
+"""
+
+import re
 from dataclasses import asdict, dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Literal
 
 from rejoinder.config.files import locate, read_toml, shipped
-from rejoinder.errors import unknown
+from rejoinder.config.plugins import entry_points, is_python_file
+from rejoinder.errors import UserError, unknown
 
 Context = Literal["history", "passages", "none"]
 Speakers = Literal["none", "learned", "fixed"]
 History = Literal["own", "removed", "swapped"]
 
-UNTRAINED = ("retrieval", "rebuttal", "generic")
-PRETRAINED_MODELS = {  # by kind, the settings that name them
-    "rebuttal": ("rebuttal.reranker", "rebuttal.entailment"),
-    "pretrained_planner": ("realiser.model",),
-}
+ENTRY_POINTS = "rejoinder.systems"
+FAMILIES = ("planner", "seq2seq")  # the packages of rejoinder.models that hold networks
+
 _ALWAYS_NAMED = ("name", "kind", "context", "speakers", "weights", "reply")
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")  # it also names a folder and an MLflow run
 
 
 @dataclass(frozen=True)
-class System:
+class SystemConfig:
     name: str
-    kind: str  # one of UNTRAINED, or the module of rejoinder.models that has its network
-    description: str
+    kind: str  # a module of rejoinder.systems, a network's module, a .py file or `module:Class`
+    description: str = ""  # by default, the first line of its class's docstring
     context: Context = "history"  # what follows the post in a network's input
     speakers: Speakers = "none"
     options: dict[str, Any] = field(default_factory=dict, hash=False)  # of its network
@@ -32,23 +38,31 @@ class System:
     oracle: bool = False  # it is given each target's plan, so its scores are not a fair test's
     reply: str = ""
     extension: bool = False  # it is in neither paper
+    rank: int = 0  # as a default, if not its class's
 
     @property
-    def trained(self) -> bool:
-        return self.kind not in UNTRAINED
+    def is_ours(self) -> bool:
+        return self.name in shipped("systems")
+
+    @property
+    def reference(self) -> str:
+        """What `load_system` takes to find it again, from any working folder."""
+        return self.kind if is_python_file(self.kind) else self.name
+
+    @property
+    def family(self) -> str | None:
+        """The package that holds its network, if it has one."""
+        families = FAMILIES if self.is_ours and self.kind.isidentifier() else ()
+        return next((f for f in families if find_spec(f"rejoinder.models.{f}.{self.kind}")), None)
 
     @property
     def plans(self) -> bool:
-        return self.kind.endswith("planner")
-
-    @property
-    def pretrained_models(self) -> tuple[str, ...]:
-        return PRETRAINED_MODELS.get(self.kind, ())
+        return self.family == "planner"
 
     @property
     def identity(self) -> dict[str, Any]:
         """For fingerprints. Most fields count only where set, so that a new one changes none."""
-        usual = asdict(System(self.name, self.kind, self.description))
+        usual = asdict(SystemConfig(self.name, self.kind, self.description, rank=self.rank))
         return {
             f"system.{name}": value
             for name, value in asdict(self).items()
@@ -61,8 +75,27 @@ class System:
         return self.weights or self.name
 
 
-def load_system(name: str) -> System:
+def system_names() -> list[str]:
+    """Ours, then those of installed packages."""
+    return list(dict.fromkeys([*shipped("systems"), *entry_points(ENTRY_POINTS)]))
+
+
+def load_system(name: str) -> SystemConfig:
+    """By its name, or by the path of a .py file, whose stem is then its name."""
+    if is_python_file(name):
+        path = Path(name).expanduser().absolute()
+        return _from_outside(path.stem.lower(), str(path))
     name = name.lower()
-    if name not in shipped("systems"):
-        raise unknown("system", name, shipped("systems"))
-    return System(name=name, **read_toml(locate("system", name)))
+    if name in shipped("systems"):
+        return SystemConfig(name=name, **read_toml(locate("system", name)))
+    if reference := entry_points(ENTRY_POINTS).get(name):
+        return _from_outside(name, reference)
+    raise unknown("system", name, system_names())
+
+
+def _from_outside(name: str, reference: str) -> SystemConfig:
+    if name in shipped("systems"):
+        raise UserError(f"{reference} has the name of rejoinder's own {name}. Rename it.")
+    if not _NAME.fullmatch(name):
+        raise UserError(f"Rename {reference}: a system's name is up to 64 of a-z, 0-9, - and _.")
+    return SystemConfig(name, reference, extension=True)

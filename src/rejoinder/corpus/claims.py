@@ -2,8 +2,6 @@
 
 import re
 
-from rejoinder.store.rows import SampleText
-from rejoinder.store.schemas import Row
 from rejoinder.text.claims import main_claim
 from rejoinder.text.sentences import split_sentences
 from rejoinder.text.tokens import tokenized
@@ -22,7 +20,3 @@ def claim_of(text: str) -> str:
     sentences = split_sentences(text) or [""]
     claim = _HEDGE.sub("", sentences[main_claim(list(map(tokenized, sentences)))])
     return claim[:1].upper() + claim[1:]
-
-
-def opinion_of(sample: Row | SampleText) -> str:
-    return f"{sample['title']}\n{sample['post']}"

@@ -5,9 +5,9 @@ from typing import Any
 
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
-from rejoinder.corpus.claims import opinion_of
 from rejoinder.corpus.examples import build_bank
-from rejoinder.store.schemas import NO_PASSAGE, Row
+from rejoinder.records import Debate
+from rejoinder.store.schemas import NO_PASSAGE
 
 
 def turn_settings(settings: Settings) -> dict[str, Any]:
@@ -15,21 +15,21 @@ def turn_settings(settings: Settings) -> dict[str, Any]:
     return flatten(settings, "turns") if settings.turns.last else {}
 
 
-def query_text(sample: Row, settings: Settings) -> str:
-    return "\n".join([opinion_of(sample), *_last_turns(sample, settings)])
+def query_text(debate: Debate, settings: Settings) -> str:
+    return "\n".join([debate.opinion, *_last_turns(debate, settings)])
 
 
-def turn_phrases(sample: Row, settings: Settings) -> list[str]:
+def turn_phrases(debate: Debate, settings: Settings) -> list[str]:
     """Taken as a bank's are from passages, but always by the embedded tagger."""
-    if not (texts := _last_turns(sample, settings)) or not settings.turns.phrases:
+    if not (texts := _last_turns(debate, settings)) or not settings.turns.phrases:
         return []
     from rejoinder.corpus.phrases import with_phrases  # the tagger takes a second to load
 
-    turns = [with_phrases({"passage_id": NO_PASSAGE, "text": t}, settings.phrases) for t in texts]
+    turns = [(NO_PASSAGE, with_phrases({"text": t}, settings.phrases)["phrases"]) for t in texts]
     bank = build_bank(turns, replace(settings.examples, bank_size=settings.turns.phrases))
     return [phrase["tokens"] for phrase in bank]
 
 
-def _last_turns(sample: Row, settings: Settings) -> list[str]:
+def _last_turns(debate: Debate, settings: Settings) -> list[str]:
     """Newest first."""
-    return [turn["text"] for turn in sample["history"][::-1][: settings.turns.last]]
+    return [turn.text for turn in debate.history[::-1][: settings.turns.last]]

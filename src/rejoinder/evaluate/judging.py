@@ -1,29 +1,29 @@
 """Stage `judgements/<system>`: the judges' scores, once for each debate that was answered."""
 
-from collections.abc import Mapping
-from itertools import chain, product
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
 
 from rejoinder.config.settings import JudgeSettings
-from rejoinder.config.systems import System, load_system
-from rejoinder.corpus.claims import opinion_of
+from rejoinder.corpus.examples import debate_of
 from rejoinder.errors import UserError
 from rejoinder.evaluate.corpus import sample_texts
 from rejoinder.evaluate.judges import Judges, judge_models
-from rejoinder.evaluate.replies import readable_sentences
+from rejoinder.evaluate.replies import read_description, read_replies
 from rejoinder.evaluate.scores.inputs import Answer
 from rejoinder.evaluate.scores.registry import scorers, versions
 from rejoinder.evaluate.scores.scorer import JudgeScorer
 from rejoinder.models.pretrained.loading import folder_digests
 from rejoinder.progress import bar
+from rejoinder.records import Reply
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
-from rejoinder.store.schemas import Row
 from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import chunked, read_rows, rows_with, write_rows
 from rejoinder.store.tally import Tally
+from rejoinder.text.sentences import split_sentences
 from rejoinder.text.tokens import detokenize
 
 VERSION = 1
@@ -31,18 +31,19 @@ DEBATES_AT_ONCE = 100
 
 
 def judging_models(
-    judges: JudgeSettings, system: System, used: Mapping[str, Any]
+    judges: JudgeSettings, name: str, own_models: Sequence[str], used: Mapping[str, Any]
 ) -> dict[str, str]:
     """By their settings. `used` are the system's, and none of its own models may judge it."""
     models = judge_models(judges)
-    for (role, model), own in product(models.items(), system.pretrained_models):
+    for (role, model), own in product(models.items(), own_models):
         if model.lower() == used[own].lower():
-            raise UserError(f"{role} is {system.name}'s own {own}. Judge it with another model.")
+            raise UserError(f"{role} is {name}'s own {own}. Judge it with another model.")
     return models
 
 
 def judge_system(root: Root, name: str, outputs: Result, judges: Judges) -> Result:
-    models = judging_models(judges.settings, load_system(name), outputs.settings)
+    own = [key for key in read_description(outputs).pretrained_models if key in outputs.settings]
+    models = judging_models(judges.settings, name, own, outputs.settings)
     used = scorers(JudgeScorer)
     columns = [(score.name, pa.float64()) for scorer in used for score in scorer.scores]
     schema = pa.schema([("sample_id", pa.string()), *columns])
@@ -64,37 +65,29 @@ def judge_system(root: Root, name: str, outputs: Result, judges: Judges) -> Resu
 def _answers(root: Root, outputs: Result) -> dict[str, Answer]:
     """By each debate's first sample, whose reply stands for the others'."""
     examples = root.source(outputs, "examples")
-    columns = ["sample_id", "text", "passage_ids"]
-    replies = {row["sample_id"]: row for row in read_rows(outputs.data, columns)}
+    answered = [row["sample_id"] for row in read_rows(outputs.data, ["sample_id"])]
     firsts: dict[str, str] = {}
     components: dict[str, list[str]] = {}
     columns = ["sample_id", "context_id", "sentences"]
-    for row in rows_with(split_folder(examples, "test"), "sample_id", replies, columns):
+    for row in rows_with(split_folder(examples, "test"), "sample_id", answered, columns):
         first = firsts.setdefault(row["context_id"], row["sample_id"])
         argued = (s["tokens"].split() for s in row["sentences"] if s["style"] != "filler")
         components.setdefault(first, []).extend(map(detokenize, argued))
-    texts = _passage_texts(root, examples, [replies[first] for first in components])
-    posts = {s["sample_id"]: opinion_of(s) for s in sample_texts(root, examples, components)}
+    replies = read_replies(root, outputs, components)
+    posts = {s["sample_id"]: debate_of(s).opinion for s in sample_texts(root, examples, components)}
     return {
-        first: Answer(
-            posts[first],
-            replies[first]["text"],
-            [texts[cited] for cited in replies[first]["passage_ids"]],
-            components[first],
-        )
-        for first in components
+        first: Answer(posts[first], replies[first].text, cited_sentences(replies[first]), parts)
+        for first, parts in components.items()
     }
 
 
-def _passage_texts(root: Root, examples: Result, replies: list[Row]) -> dict[str, str]:
-    """Released examples have only their own passages, as tokens."""
-    if "passages" in examples.upstream:
-        cited = set(chain.from_iterable(reply["passage_ids"] for reply in replies))
-        found = rows_with(root.source(examples, "passages").data, "passage_id", cited)
-        return {passage["passage_id"]: passage["text"] for passage in found}
-    ids = [reply["sample_id"] for reply in replies]
-    return {
-        passage["passage_id"]: " ".join(readable_sentences(passage["tokens"]))
-        for row in rows_with(split_folder(examples, "test"), "sample_id", ids, ["passages"])
-        for passage in row["passages"]
-    }
+def cited_sentences(reply: Reply) -> list[tuple[str, list[str]]]:
+    """Each sentence with its sources' texts. Without a plan, each cites all that was read."""
+    texts = {passage.passage_id: passage.text for passage in reply.evidence}
+    if not reply.sentences:
+        return [(sentence, list(texts.values())) for sentence in split_sentences(reply.text)]
+    return [
+        (sentence, [texts[source] for source in planned.passage_ids])
+        for planned in reply.sentences
+        for sentence in split_sentences(planned.text)
+    ]

@@ -1,139 +1,145 @@
-"""Each kind of system's replies to rows of the examples table, as rows of OUTPUTS."""
+"""Replies as the rows of an outputs table, and back again."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, replace
+from typing import NamedTuple
 
-import torch
-
-from rejoinder.config.settings import SearchSettings
-from rejoinder.models.batch import collate
-from rejoinder.models.decoding.hybrid import HybridRules
-from rejoinder.models.decoding.search import Decoded, search
-from rejoinder.models.encoding import FIRST_PHRASE, Encoding, Example
-from rejoinder.models.folder import Model
-from rejoinder.models.network import Outline
+from rejoinder.config.systems import SystemConfig, load_system
 from rejoinder.models.reranking import token_sentences
-from rejoinder.store.ids import fingerprint
-from rejoinder.store.root import Result
-from rejoinder.store.schemas import NO_PASSAGE, STYLES, Row
-from rejoinder.store.tables import chunked, rows_with
-from rejoinder.text.tokens import detokenize
+from rejoinder.records import Passage, Reply, Sentence, passage_of
+from rejoinder.store.documents import read_document, write_document
+from rejoinder.store.paths import AnyPath
+from rejoinder.store.root import Result, Root
+from rejoinder.store.schemas import NO_PASSAGE, Row
+from rejoinder.store.splits import split_folder
+from rejoinder.store.tables import read_rows, rows_with
+from rejoinder.systems.registry import describe, system_class
+from rejoinder.text.sentences import split_sentences
+from rejoinder.text.tokens import detokenize, holds, tokenized
 
-POOL_BATCHES = 16  # sorted together by length
-
-
-def retrieval_replies(rows: Iterable[Row], passages: Result) -> Iterator[Row]:
-    """The top passage, or an empty reply where the search found none."""
-    tops = {row["sample_id"]: [p["passage_id"] for p in row["passages"][:1]] for row in rows}
-    found = rows_with(passages.data, "passage_id", set(chain(*tops.values())))
-    texts = {passage["passage_id"]: passage["text"] for passage in found}
-    for sample_id, top in tops.items():
-        yield output_row({"sample_id": sample_id}, texts[top[0]] if top else "", [], top)
+DESCRIPTION = "system.json"
 
 
-def own_passage_replies(rows: Iterable[Row]) -> Iterator[Row]:
-    """As `retrieval_replies`, for released examples, whose passages exist only as tokens."""
+class Description(NamedTuple):
+    """What scoring needs to know of a system. It is stored, so scoring runs no user's code."""
+
+    text: str
+    pretrained_models: list[str]  # the settings that name them
+    rated: bool  # it joins a rating study without being named
+
+
+def write_description(folder: AnyPath, config: SystemConfig) -> None:
+    write_document(folder / DESCRIPTION, _described(config)._asdict())
+
+
+def read_description(outputs: Result) -> Description:
+    """The first release stored none, and had only our own systems."""
+    if (path := outputs.path / DESCRIPTION).exists():
+        return Description(**read_document(path))
+    return _described(load_system(outputs.stage.removeprefix("outputs/")))
+
+
+def _described(config: SystemConfig) -> Description:
+    kind = system_class(config)
+    rated = kind.rated and not config.oracle
+    return Description(describe(config), list(kind.pretrained_models), rated)
+
+
+def output_row(reply: Reply) -> Row:
+    """A row of OUTPUTS, but for its `sample_id`."""
+    return asdict(reply) | {"passage_ids": [passage.passage_id for passage in reply.evidence]}
+
+
+def read_replies(
+    root: Root, outputs: Result, sample_ids: Iterable[str] | None = None
+) -> dict[str, Reply]:
+    """A system's stored replies by sample, from a table of any release."""
+    data, system = outputs.data, outputs.stage.removeprefix("outputs/")
+    rows = list(read_rows(data) if sample_ids is None else rows_with(data, "sample_id", sample_ids))
+    if older := [row for row in rows if row.get("evidence") is None]:
+        _add_sources(root, root.source(outputs, "examples"), older)
+    return {row["sample_id"]: _reply(system, row) for row in rows}
+
+
+def _reply(system: str, row: Row) -> Reply:
+    return Reply(
+        system=system,
+        text=row["text"],
+        sentences=tuple(
+            Sentence(s["text"], s["style"], tuple(s["phrases"]), tuple(s["passage_ids"]), s["kind"])
+            for s in row["sentences"]
+        ),
+        evidence=tuple(map(passage_of, row["evidence"])),
+        bank=tuple(row["bank"]),
+        notes=tuple(row["notes"]),
+        keyphrases=tuple(row.get("keyphrases") or ()),
+    )
+
+
+def _add_sources(root: Root, examples: Result, rows: list[Row]) -> None:
+    """Complete the first release's rows, which kept only the ids of a whole reply's passages.
+
+    A planned phrase's passage is in its example's bank, and a quote's is the one that holds it.
+    """
+    passages = example_passages(root, examples, {p for row in rows for p in row["passage_ids"]})
+    ids, folder = [row["sample_id"] for row in rows], split_folder(examples, "test")
+    banks = {
+        e["sample_id"]: e["bank"]
+        for e in rows_with(folder, "sample_id", ids, ["sample_id", "bank"])
+    }
     for row in rows:
-        top = row["passages"][:1]
-        text = " ".join(readable_sentences(top[0]["tokens"])) if top else ""
-        yield output_row(row, text, [], [passage["passage_id"] for passage in top])
+        origins = {phrase["tokens"]: phrase["passage_id"] for phrase in banks[row["sample_id"]]}
+        planned = dict.fromkeys(p for sentence in row["sentences"] for p in sentence["phrases"])
+        evidence = [
+            replace(passages[source], phrases=tuple(p for p in planned if origins[p] == source))
+            for source in row["passage_ids"]
+        ]
+        for sentence in row["sentences"]:
+            sources = dict.fromkeys(origins[phrase] for phrase in sentence["phrases"])
+            sentence |= {
+                "passage_ids": [s for s in sources if s != NO_PASSAGE],
+                "kind": "reasoning",
+            }
+        row |= {
+            "bank": list(origins) if row["sentences"] else [],
+            "sentences": row["sentences"] or list(map(asdict, _quotes(row["text"], evidence))),
+            "evidence": list(map(asdict, evidence)),
+            "notes": [],
+        }
+
+
+def _quotes(text: str, evidence: list[Passage]) -> list[Sentence]:
+    """The text's sentences if every one is quoted, and otherwise none. They have no style."""
+    quotes = []
+    for sentence in split_sentences(text):
+        tokens = tokenized(sentence)
+        source = next((p for p in evidence if holds(tokenized(p.text), tokens)), None)
+        if not source:
+            return []
+        quotes.append(Sentence(sentence, "", (), (source.passage_id,), "quote"))
+    return quotes
+
+
+def example_passages(root: Root, examples: Result, ids: Collection[str]) -> dict[str, Passage]:
+    """Passages of the corpus that the examples were made from, by id.
+
+    Released examples have no corpus. They have only their own passages, as tokens with no link.
+    """
+    if not ids:
+        return {}
+    if "phrases" in examples.upstream:
+        rows = rows_with(root.source(examples, "phrases").data, "passage_id", ids)
+        return {row["passage_id"]: passage_of(row) for row in rows}
+    tokens = {
+        passage["passage_id"]: passage["tokens"]
+        for row in read_rows(split_folder(examples, "test"), ["passages"])
+        for passage in row["passages"]
+    }
+    return {name: Passage(name, "", " ".join(readable_sentences(tokens[name])), ()) for name in ids}
 
 
 def readable_sentences(tokens: str) -> list[str]:
     return [detokenize(sentence.split()) for sentence in token_sentences(tokens)]
-
-
-def fixed_replies(rows: Iterable[Row], text: str) -> Iterator[Row]:
-    return (output_row(row, text, [], []) for row in rows)
-
-
-def network_replies(
-    rows: Iterable[Row],
-    model: Model,
-    settings: SearchSettings,
-    batch_size: int,
-    hybrid: HybridRules | None = None,
-    oracle: bool = False,
-) -> Iterator[Row]:
-    """Samples that answer the same debate have the same input, which is decoded once.
-
-    Only an oracle is shown the targets.
-    """
-    network, decoded = model.network, dict[str, Decoded]()
-    for pool in chunked(rows, POOL_BATCHES * batch_size):
-        given = pool if oracle else [row | {"sentences": []} for row in pool]
-        if planned := model.encoding.spells_out_plan and not oracle:
-            given = list(_with_own_plans(given, model, settings, batch_size))
-        examples = model.encoding(given)
-        keys = list(map(_input_key, examples))
-        fresh = {key: e for key, e in zip(keys, examples, strict=True) if key not in decoded}
-        for chunk in chunked(sorted(fresh, key=lambda key: len(fresh[key].source)), batch_size):
-            batch = collate([fresh[key] for key in chunk]).to(network.device)
-            found = search(network, batch, settings, hybrid, oracle or planned)
-            decoded.update(zip(chunk, found, strict=True))
-        for row, example, key in zip(pool, examples, keys, strict=True):
-            output = planned_output if decoded[key].styles else _unplanned_output
-            yield output(row, example, decoded[key], model.encoding)
-
-
-def _with_own_plans(
-    rows: list[Row], model: Model, settings: SearchSettings, batch_size: int
-) -> Iterator[Row]:
-    for some in chunked(rows, batch_size):
-        yield from map(with_plan, some, outlines(model, some, settings))
-
-
-@torch.inference_mode()
-def outlines(model: Model, rows: list[Row], settings: SearchSettings) -> list[Outline]:
-    batch = collate(model.encoding(rows)).to(model.network.device)
-    return model.network.outline(batch, settings, oracle=False)[0]
-
-
-def with_plan(row: Row, outline: Outline) -> Row:
-    """With a target that has this plan and no words, for an oracle's search to follow."""
-    return row | {
-        "sentences": [
-            {"tokens": "", "style": STYLES[style], "selected": [s - FIRST_PHRASE for s in slots]}
-            for style, slots in zip(outline.styles, outline.selected, strict=True)
-        ]
-    }
-
-
-def _input_key(example: Example) -> str:
-    plan = [(sentence.style, sentence.selected) for sentence in example.sentences]
-    return fingerprint(example.source, example.speakers, example.bank, plan, example.extras)
-
-
-def _unplanned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
-    """It cites the passages that it read."""
-    text = " ".join(encoding.text(example, ids) for ids in decoded.sentences)
-    read = encoding.context_parts(row) if encoding.context == "passages" else []
-    cited = dict.fromkeys(part["passage_id"] for part in read)
-    keyphrases = [" ".join(encoding.words(example, ids)) for ids in decoded.keyphrases]
-    return output_row(row, text, [], list(cited)) | {"keyphrases": keyphrases}
-
-
-def planned_output(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Row:
-    chosen = [[row["bank"][slot - FIRST_PHRASE] for slot in slots] for slots in decoded.selected]
-    texts = [encoding.text(example, ids) for ids in decoded.sentences]
-    sentences = [
-        {"text": text, "style": STYLES[style], "phrases": [phrase["tokens"] for phrase in phrases]}
-        for text, style, phrases in zip(texts, decoded.styles, chosen, strict=True)
-    ]
-    cited = dict.fromkeys(phrase["passage_id"] for phrases in chosen for phrase in phrases)
-    return output_row(
-        row, " ".join(texts), sentences, [name for name in cited if name != NO_PASSAGE]
-    )
-
-
-def output_row(row: Row, text: str, sentences: list[Row], passage_ids: list[str]) -> Row:
-    return {
-        "sample_id": row["sample_id"],
-        "text": text,
-        "sentences": sentences,
-        "passage_ids": passage_ids,
-        "keyphrases": [],
-    }
 
 
 def target_tokens(row: Row) -> str:

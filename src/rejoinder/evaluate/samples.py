@@ -7,16 +7,21 @@ from functools import cache
 from rejoinder.evaluate.replies import target_tokens
 from rejoinder.evaluate.scores.inputs import Sample
 from rejoinder.store.root import Result
-from rejoinder.store.schemas import STYLES
+from rejoinder.store.schemas import STYLES, Row
 from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import read_rows
 from rejoinder.text.tokens import tokenized
 
 
+def _planned_styles(sentences: list[Row]) -> list[str]:
+    """A quote's style is a label that was put on it afterwards, and no part of a plan."""
+    return [sentence["style"] for sentence in sentences if sentence.get("kind") != "quote"]
+
+
 def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
     tokens = cache(tokenized)
     replies = {
-        row["sample_id"]: (tokens(row["text"]), [s["style"] for s in row["sentences"]])
+        row["sample_id"]: (tokens(row["text"]), _planned_styles(row["sentences"]))
         for row in read_rows(outputs.data, ["sample_id", "text", "sentences"])
     }
     columns = ["sample_id", "thread_id", "context_id", "depth", "post", "sentences"]

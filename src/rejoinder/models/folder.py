@@ -6,7 +6,7 @@ from typing import get_type_hints
 import torch
 
 from rejoinder.config.settings import Settings
-from rejoinder.config.systems import System
+from rejoinder.config.systems import SystemConfig
 from rejoinder.errors import UserError
 from rejoinder.models.encoding import Encoding
 from rejoinder.models.network import Network, network_class
@@ -21,7 +21,7 @@ class Model:
     encoding: Encoding
 
 
-def save_model(folder: AnyPath, model: Model, system: System) -> None:
+def save_model(folder: AnyPath, model: Model, system: SystemConfig) -> None:
     encoding = model.encoding
     model.network.save(folder)
     write_document(folder / "vocabulary.json", {"tokens": encoding.vocabulary.tokens})

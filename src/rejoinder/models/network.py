@@ -17,7 +17,7 @@ from rejoinder.config.settings import (
     Settings,
     TrainSettings,
 )
-from rejoinder.config.systems import Context, Speakers
+from rejoinder.config.systems import FAMILIES, Context, Speakers
 from rejoinder.errors import UserError
 from rejoinder.models.batch import Batch
 from rejoinder.models.decoding.beam import Writer
@@ -27,7 +27,6 @@ from rejoinder.models.weights import load_weights, save_weights
 from rejoinder.store.paths import AnyPath
 from rejoinder.text.tokens import PAD, UNK
 
-FAMILIES = ("planner", "seq2seq")  # the packages that hold networks
 WEIGHTS = "weights.safetensors"
 SPEAKERS = 3
 SPEAKER_SCALE = 0.01  # so that at first they do not drown the words

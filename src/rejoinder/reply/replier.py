@@ -5,51 +5,30 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from textwrap import shorten
 from threading import Lock
-from typing import TYPE_CHECKING
 
-from rejoinder.config.files import locate, shipped
-from rejoinder.config.systems import load_system
-from rejoinder.context import continuing
-from rejoinder.corpus.claims import opinion_of
-from rejoinder.corpus.turns import query_text
-from rejoinder.errors import UserError
+from rejoinder.config.plugins import is_python_file
+from rejoinder.config.systems import SystemConfig, load_system, system_names
+from rejoinder.context import continuing, holds_demo
+from rejoinder.corpus.opinions import clean_debate, turns_of
+from rejoinder.errors import UserError, unknown
 from rejoinder.models.pretrained import UnavailableError, is_installed
-from rejoinder.reply import quoting
-from rejoinder.reply.debate import Turn, debate_sample, turns_of
-from rejoinder.reply.edits import Edits, checked_edits
-from rejoinder.reply.quoting import REBUTTAL, RETRIEVAL
-from rejoinder.reply.result import Reply
-from rejoinder.retrieve.library import Library
-from rejoinder.store.schemas import AUTHOR, Row
-from rejoinder.systems.quotes import Allows, Quote, quotes_of, unsaid
-from rejoinder.text.styles import load_styles
-
-if TYPE_CHECKING:
-    from rejoinder.models.folder import Model
-    from rejoinder.systems.rebuttal import Rebutter
+from rejoinder.progress import warn
+from rejoinder.records import Reply, Turn
+from rejoinder.retrieve.retriever import open_retriever
+from rejoinder.systems.edits import checked_edits
+from rejoinder.systems.registry import is_served, rank, system_class
+from rejoinder.systems.system import DeclinedError, Request, Resources, System, answers
 
 DEMO_NOTE = "The demo's articles are model-written: their people, places and figures are made up."
-RETRIEVAL_NOTE = (
-    "Quoted from the passage that best matches the words. It may agree with the opinion."
-)
-REBUTTAL_NOTE = 'Quoted, as a model takes it to go against: "{claim}"'
-NO_REBUTTAL_NOTE = 'The closest evidence, though a model found none against: "{claim}"'
-NO_EVIDENCE = (
-    "No evidence was found: no passage shares a content word with the opinion. Say it in other "
-    "words, or index documents on its topic with `rejoinder prepare index`."
-)
-SHOWN_CLAIM = 200  # characters
-
-_BEST_FIRST = ("pretrained-realiser", "multi-speaker", "multi")
 
 
 class Replier:
-    """Opens a root's index once, and each model when it is first asked for.
+    """Opens a root's index, again whenever it changes, and each system when it is first wanted.
 
-    `config` and `overrides` are as the commands' --config and --set. Threads may share a replier:
-    it answers them in turn. A request that cannot be answered raises `UserError`.
+    `config` and `overrides` are as the commands' --config and --set, and `systems` are .py files
+    of one's own. Threads may share a replier: it answers them in turn. A request that cannot be
+    answered raises `UserError`.
     """
 
     def __init__(
@@ -58,26 +37,31 @@ class Replier:
         *,
         config: str | os.PathLike[str] | None = None,
         overrides: Iterable[str] = (),
+        systems: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         assignments = [overrides] if isinstance(overrides, str) else [*overrides]
         context = continuing(os.fspath(root), None, Path(config) if config else None, assignments)
-        self._settings, self._demo = context.settings, context.demo
-        index = context.root.require("index", "prepare index --news FOLDER")
-        self._library = Library(context.root, index, context.settings)
-        self._styles = load_styles(locate("style", context.settings.examples.styles))
-        self._trained = {
-            name: result
-            for name in _planners()
-            if (result := context.root.current(f"models/{name}"))
-        }
-        self._models: dict[str, Model] = {}
+        self._root, self._settings, self._demo = context.root, context.settings, context.demo
+        files = [systems] if isinstance(systems, str | os.PathLike) else systems
+        self._added = {own.name: own for own in (load_system(os.fspath(f)) for f in files)}
+        for own in self._added.values():
+            system_class(own)  # so that a mistake in the file is reported now
+        self._index = self._root.require("index", "index FOLDER")
+        self._retriever = open_retriever(self._root, self._index, self._settings)
+        self._opened: dict[str, System | UnavailableError] = {}
         self._lock = Lock()
 
     @property
     def systems(self) -> tuple[str, ...]:
         """Those that can reply here, best first."""
-        names = *quoting.SYSTEMS, *self._trained
-        return tuple(n for n in names if is_installed() or not load_system(n).pretrained_models)
+        return tuple(
+            config.name
+            for config in self._ranked
+            if is_installed() or not system_class(config).pretrained_models
+        )
+
+    def obeys_styles(self, system: str) -> bool:
+        return system_class(self._config(system)).obeys_styles
 
     def reply(
         self,
@@ -91,104 +75,86 @@ class Replier:
     ) -> Reply:
         """`styles` are by sentence, from 1. By default, the best system that can obey replies."""
         turns = turns_of([history] if isinstance(history, str) else history)
-        sample = debate_sample(opinion, turns, self._settings.samples.max_turns)
-        edits = checked_edits(pin, ban, styles or {})
-        name, notes = self._chosen(system, edits), []
+        debate = clean_debate(opinion, turns, self._settings.samples.max_turns)
+        request = Request(debate, checked_edits(pin, ban, styles or {}))
         with self._lock:
-            if name == REBUTTAL and (why := self._why_no_rebutter):
-                if system:
-                    raise UserError(f"{why} The system {RETRIEVAL} needs no model.")
-                name, notes = RETRIEVAL, [f"{REBUTTAL} is not available. {why}"]
-            if name == REBUTTAL:
-                reply = self._rebutted(sample, turns, edits)
-            elif name == RETRIEVAL:
-                reply = self._retrieved(sample, turns, edits)
-            else:
-                reply = self._planned(name, sample, edits)
-        return replace(reply, notes=(*reply.notes, *notes, *[DEMO_NOTE] * self._demo))
+            self._follow_index()
+            styled = bool(request.edits.styles)
+            chosen, notes = (self._named(system, styled), []) if system else self._best(styled)
+            (answer,) = answers(chosen, [request])
+            notes += [DEMO_NOTE] * self._demo
+        if isinstance(answer, DeclinedError):
+            raise answer
+        return replace(answer, notes=(*answer.notes, *notes))
 
-    def _chosen(self, system: str | None, edits: Edits) -> str:
-        if not system:
-            planners = (name for name in self.systems if name in self._trained)
-            name = next(planners, RETRIEVAL) if edits.styles else self.systems[0]
-        else:
-            name = load_system(system.strip()).name
-        if name in quoting.SYSTEMS and edits.styles:
-            raise UserError(f"{name} quotes, so it cannot set a style. Choose a planner.")
-        if name in (*quoting.SYSTEMS, *self._trained):
-            return name
-        if name in _planners():
-            raise UserError(f"{name} is not trained in this root. Run `rejoinder train {name}`.")
-        raise UserError(f"{name} is only for comparisons. Choose from: {', '.join(self.systems)}.")
+    def _follow_index(self) -> None:
+        """While a new index is being made, the one that is open goes on answering."""
+        index = self._root.current("index")
+        if index and index != self._index:
+            self._retriever = open_retriever(self._root, index, self._settings)
+            self._index, self._demo = index, holds_demo(self._root)
 
-    def _retrieved(self, sample: Row, turns: Sequence[Turn], edits: Edits) -> Reply:
-        """The best passage that the debate has not had. Only its search can follow the debate."""
-        answer = [turn["text"] for turn in sample["history"][-1:] if turn["speaker"] == AUTHOR]
-        passages, allows = self._evidence([*answer, opinion_of(sample)]), _quotable(turns, edits)
-        quotes = next(filter(None, (list(quotes_of(p, allows)) for p in passages)), [])
-        return self._quoted(RETRIEVAL, quotes, passages, edits, RETRIEVAL_NOTE)
+    def _named(self, name: str, styled: bool) -> System:
+        config = self._config(name)
+        if not is_served(config):
+            choices = ", ".join(self.systems)
+            raise UserError(f"{config.name} is only for comparisons. Choose from: {choices}.")
+        if styled and not system_class(config).obeys_styles:
+            raise UserError(f"{config.name} cannot set a style. Choose a planner.")
+        if not self._is_ready(config):
+            raise UserError(
+                f"{config.name} is not trained in this root. Run `rejoinder train {config.model}`."
+            )
+        if isinstance(opened := self._open(config), UnavailableError):
+            raise UserError(f"{opened} The system retrieval needs no model.")
+        return opened
 
-    def _rebutted(self, sample: Row, turns: Sequence[Turn], edits: Edits) -> Reply:
-        found = self._rebutter.rebut(sample, _quotable(turns, edits))
-        if not found.passages:
-            raise UserError(NO_EVIDENCE)
-        verdict = REBUTTAL_NOTE if found.opposed else NO_REBUTTAL_NOTE
-        note = verdict.format(claim=shorten(found.claim, SHOWN_CLAIM, placeholder=" ..."))
-        return self._quoted(REBUTTAL, found.quotes, found.passages, edits, note)
+    def _best(self, styled: bool) -> tuple[System, list[str]]:
+        """The first that opens, and a note on each better one that did not."""
+        notes: list[str] = []
+        for config in self._ranked:
+            if system_class(config).obeys_styles or not styled:
+                if isinstance(opened := self._open(config), System):
+                    return opened, notes
+                notes.append(f"{config.name} is not available. {opened}")
+        raise UserError(
+            "The systems here cannot set a style. Train a planner with `rejoinder train multi`."
+        )
 
-    def _quoted(
-        self, name: str, quotes: list[Quote], passages: list[Row], edits: Edits, note: str
-    ) -> Reply:
-        holding, settings = self._library.holding, self._settings.examples
-        reply = quoting.quoted_reply(name, quotes, passages, edits, holding, settings, self._styles)
-        return replace(reply, notes=(note,))
-
-    def _planned(self, name: str, sample: Row, edits: Edits) -> Reply:
-        from rejoinder.reply.planning import planned_reply
-
-        passages = self._evidence([query_text(sample, self._settings)])
-        model, holding = self._model(name), self._library.holding
-        return planned_reply(name, model, sample, passages, edits, holding, self._settings)
-
-    def _evidence(self, texts: Sequence[str]) -> list[Row]:
-        found = {p["passage_id"]: p for text in texts for p in self._library.search(text)}
-        if not found:
-            raise UserError(NO_EVIDENCE)
-        return list(found.values())
+    def _config(self, name: str) -> SystemConfig:
+        """A request may come from the network, so it names a system and never a file to run."""
+        name = name.strip().lower()
+        if name in self._added:
+            return self._added[name]
+        if is_python_file(name):
+            raise unknown("system", name, self.systems)
+        return load_system(name)
 
     @cached_property
-    def _rebutter(self) -> "Rebutter":
-        import torch
+    def _ranked(self) -> list[SystemConfig]:
+        """A package whose system does not load must not stop the others from replying."""
+        ready = []
+        for name in dict.fromkeys([*system_names(), *self._added]):
+            try:
+                if is_served(config := self._config(name)) and self._is_ready(config):
+                    ready.append(config)
+            except UserError as error:
+                warn(f"{name} is left out. {error}")
+        return sorted(ready, key=rank)
 
-        from rejoinder.systems.rebuttal import Rebutter
+    def _is_ready(self, config: SystemConfig) -> bool:
+        needs_model = system_class(config).trained
+        return not needs_model or self._root.current(f"models/{config.model}") is not None
 
-        return Rebutter(self._library, self._settings.rebuttal, torch.device("cpu"))
-
-    @cached_property
-    def _why_no_rebutter(self) -> str:
-        """Asked once, since a download that fails can be slow to."""
-        try:
-            self._rebutter  # noqa: B018
-        except UnavailableError as error:
-            return str(error)
-        return ""
-
-    def _model(self, name: str) -> "Model":
-        """On the CPU, where one reply is quick."""
-        if name not in self._models:
-            import torch
-
-            from rejoinder.models.folder import load_model
-
-            self._models[name] = load_model(self._trained[name].data, torch.device("cpu"))
-        return self._models[name]
-
-
-def _quotable(turns: Sequence[Turn], edits: Edits) -> Allows:
-    fresh = unsaid(turn.text for turn in turns)
-    return lambda tokens: edits.allows(tokens) and fresh(tokens)
-
-
-def _planners() -> list[str]:
-    systems = map(load_system, dict.fromkeys([*_BEST_FIRST, *shipped("systems")]))
-    return [system.name for system in systems if system.plans and not system.weights]
+    def _open(self, config: SystemConfig) -> System | UnavailableError:
+        """On the CPU, where one reply is quick. A failure is kept, as a download fails slowly."""
+        if config.name not in self._opened:
+            model = self._root.current(f"models/{config.model}")
+            resources = Resources(
+                config, self._root, self._settings, lambda: self._retriever, model
+            )
+            try:
+                self._opened[config.name] = system_class(config)(resources)
+            except UnavailableError as error:
+                self._opened[config.name] = error
+        return self._opened[config.name]

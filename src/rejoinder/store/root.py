@@ -12,7 +12,7 @@ from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.paths import AnyPath, local_folder
+from rejoinder.store.paths import AnyPath, files_under, local_folder
 from rejoinder.store.tally import Tally, listing
 
 MANIFEST = "manifest.json"
@@ -92,6 +92,11 @@ class Root:
         """The result that the latest command made or reused."""
         pointer = self.path / stage / CURRENT
         return self.find(stage, read_document(pointer)["fingerprint"]) if pointer.exists() else None
+
+    def names(self, kind: str) -> list[str]:
+        """The names under a folder such as `outputs` that have had a finished result."""
+        files = (name.partition("/") for name in files_under(self.path / kind))
+        return sorted(name for name, _, rest in files if rest == CURRENT)
 
     def require(self, stage: str, command: str) -> Result:
         if result := self.current(stage):

@@ -130,12 +130,18 @@ EXAMPLES = _table(
 VOCABULARY = _table(
     id=_int, token=_text, count=pa.int64(), target_count=pa.int64(), vector=pa.list_(pa.float32())
 )
+_texts = pa.list_(_text)
 OUTPUTS = _table(
     sample_id=_text,
     text=_text,
-    sentences=_records(text=_text, style=_text, phrases=pa.list_(_text)),
-    passage_ids=pa.list_(_text),
-    keyphrases=pa.list_(_text),
+    sentences=_records(text=_text, style=_text, phrases=_texts, passage_ids=_texts, kind=_text),
+    passage_ids=_texts,
+    keyphrases=_texts,
+    evidence=_records(
+        passage_id=_text, url=_text, text=_text, phrases=_texts, **_CITATION, page=_int
+    ),
+    bank=_texts,
+    notes=_texts,
 )
 SCORES = _table(sample_id=_text, thread_id=_text, depth=_int)  # Each score adds a column.
 

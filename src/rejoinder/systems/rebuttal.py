@@ -2,23 +2,27 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from textwrap import shorten
 
-import torch
-
-from rejoinder.config.settings import RebuttalSettings
-from rejoinder.corpus.claims import claim_of, opinion_of
-from rejoinder.models.pretrained.scorers import Entailment, Reranker
-from rejoinder.retrieve.library import Library
-from rejoinder.store.schemas import AUTHOR, Row
-from rejoinder.systems.quotes import Allows, Quote, quotes_of
+from rejoinder.corpus.claims import claim_of
+from rejoinder.records import Debate, Passage, Reply
+from rejoinder.retrieve.retriever import Hit, distinct, search_by_sentence
+from rejoinder.systems.quoting import Allows, Quote, QuotingSystem, quotable, quotes_of
+from rejoinder.systems.system import Request, Resources
 from rejoinder.text.content import stem_set
 from rejoinder.text.tokens import tokenized
+
+NOTE = 'Quoted, as a model takes it to go against: "{claim}"'
+UNOPPOSED_NOTE = 'The closest evidence, though a model found none against: "{claim}"'
+SHOWN_CLAIM = 200  # characters
 
 MAX_CANDIDATES = 200  # sentences, for the reranker
 MAX_OVERLAP = 0.6  # the share of its content words that a quote may have in common with another
 MIN_TURN_WORDS = 3  # content words, for a turn to have a claim of its own
-NEAR = 2.5  # reranker logits below the best; further off, a change of subject passes for dissent
+# An entailment model often takes a sentence on another subject for a contradiction. So where no
+# sentence is clearly relevant, only those within so many logits of the reranker's best are used.
+NEAR = 2.5
 QUOTED_TOKENS = range(8, 61)
 
 # It ends as a statement does, and opens with no word that leans on the sentence before.
@@ -27,27 +31,40 @@ _STANDS_ALONE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Rebuttal:
-    claim: str
-    passages: list[Row]  # all that were searched
-    quotes: list[Quote]  # best first
-    opposed: bool  # each is, more likely than not, both relevant and against the claim
+class Rebuttal(QuotingSystem):
+    """The evidence sentences that are most relevant and most against the claim, quoted."""
 
+    version = 2
+    sections = ("rebuttal",)
+    pretrained_models = ("rebuttal.reranker", "rebuttal.entailment")
+    rank = 10
 
-class Rebutter:
-    def __init__(self, library: Library, settings: RebuttalSettings, device: torch.device) -> None:
-        self._library, self._settings = library, settings
-        self._reranker = Reranker("rebuttal.reranker", settings.reranker, device)
-        self._entailment = Entailment("rebuttal.entailment", settings.entailment, device)
+    def __init__(self, resources: Resources) -> None:
+        import torch
 
-    def rebut(self, sample: Row, allows: Allows) -> Rebuttal:
-        """`sample` is a row of the samples table. Its target is never read."""
+        from rejoinder.models.pretrained.scorers import Entailment, Reranker
+
+        super().__init__(resources)
+        self._settings, device = self.settings.rebuttal, torch.device(resources.device)
+        self._reranker = Reranker("rebuttal.reranker", self._settings.reranker, device)
+        self._entailment = Entailment("rebuttal.entailment", self._settings.entailment, device)
+
+    def reply(self, request: Request) -> Reply:
+        claim, topic = _aim(request.debate)
+        passages = self._passages(topic) or search_by_sentence(
+            self.retriever, request.debate.opinion, self.settings.retrieve
+        )
+        candidates = _candidates(passages, claim, quotable(request))
+        quotes, opposed = self._best(candidates, claim, topic) if candidates else ([], False)
+        note = NOTE if opposed else UNOPPOSED_NOTE
+        shown = shorten(claim, SHOWN_CLAIM, placeholder=" ...")
+        return self.quoted(quotes, passages, request.edits, note.format(claim=shown))
+
+    def _best(
+        self, candidates: dict[str, Quote], claim: str, topic: str
+    ) -> tuple[list[Quote], bool]:
+        """The quotes, and whether each is more likely than not both relevant and opposed."""
         settings = self._settings
-        claim, topic = _aim(sample)
-        passages = self._passages(topic) or self._library.search(opinion_of(sample))
-        if not (candidates := _candidates(passages, claim, allows)):
-            return Rebuttal(claim, passages, [], opposed=False)
         texts = list(candidates)
         relevance = dict(zip(texts, self._reranker.logits(topic, texts), strict=True))
         shortlist = sorted(texts, key=lambda text: -relevance[text])[: settings.shortlist]
@@ -62,33 +79,27 @@ class Rebutter:
         closest = [text for text in shortlist if relevance[text] > relevance[shortlist[0]] - NEAR]
         ranked = sorted(opposed or relevant or closest, key=merit, reverse=True)
         quotes = _varied([candidates[text] for text in ranked])[: settings.sentences]
-        return Rebuttal(claim, passages, quotes, bool(opposed))
+        return quotes, bool(opposed)
 
-    def _passages(self, topic: str) -> list[Row]:
+    def _passages(self, topic: str) -> list[Hit]:
         """Half by the topic alone, and half with words that dissent, if they hold the topic too."""
         half, stems = math.ceil(self._settings.passages / 2), stem_set(tokenized(topic))
-        plain = self._library.best(topic, half)
-        dissenting = self._library.best(f"{topic} {self._settings.dissent}", half)
-        return list(
-            {
-                passage["passage_id"]: passage
-                for passage in plain + dissenting
-                if stems & stem_set(passage["tokens"])
-            }.values()
-        )
+        plain = self.retriever.search(topic, half)
+        dissenting = self.retriever.search(f"{topic} {self._settings.dissent}", half)
+        return distinct(p for p in plain + dissenting if stems & stem_set(tokenized(p.text)))
 
 
-def _aim(sample: Row) -> tuple[str, str]:
+def _aim(debate: Debate) -> tuple[str, str]:
     """The claim to answer, and that with its context. The author's last word comes first."""
-    claims = [claim_of(opinion_of(sample))]
-    for turn in sample["history"][-1:]:
-        if turn["speaker"] == AUTHOR:
-            claim = claim_of(turn["text"])
+    claims = [claim_of(debate.opinion)]
+    for turn in debate.history[-1:]:
+        if turn.speaker == "author":
+            claim = claim_of(turn.text)
             claims += [claim] * (len(stem_set(tokenized(claim))) >= MIN_TURN_WORDS)
-    return claims[-1], " ".join(dict.fromkeys([sample["title"], *claims])).strip()
+    return claims[-1], " ".join(dict.fromkeys([debate.title, *claims])).strip()
 
 
-def _candidates(passages: list[Row], claim: str, allows: Allows) -> dict[str, Quote]:
+def _candidates(passages: Sequence[Passage], claim: str, allows: Allows) -> dict[str, Quote]:
     """By their text. A rule that would leave none is waived.
 
     They share a word with the claim, as entailment models take another subject for contradiction.

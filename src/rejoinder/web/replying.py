@@ -8,7 +8,6 @@ from flask import Blueprint, abort, render_template, request
 
 from rejoinder.errors import UserError, unknown
 from rejoinder.reply import Replier
-from rejoinder.reply.quoting import SYSTEMS as QUOTING
 from rejoinder.sources.json_values import json_value
 from rejoinder.store.schemas import STYLES
 
@@ -32,9 +31,9 @@ def reply_pages(replier: Replier) -> Blueprint:
 
     @pages.get("/")
     def page() -> str:
-        return render_template(
-            "reply.html", systems=replier.systems, quoting=QUOTING, styles=STYLES
-        )
+        systems = replier.systems
+        planners = filter(replier.obeys_styles, systems)
+        return render_template("reply.html", systems=systems, planners=planners, styles=STYLES)
 
     @pages.post("/api/reply")
     def reply() -> dict[str, Any]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import cast
 
-from rejoinder.config.systems import load_system
 from rejoinder.evaluate.compare.scorecard import Scorecard, ShownReply
 from rejoinder.evaluate.corpus import describe_corpus
+from rejoinder.evaluate.replies import read_description
 from rejoinder.evaluate.scoring import read_analysis
 from rejoinder.store.root import Result, Root
 from rejoinder.store.tables import rows_with
@@ -27,7 +27,7 @@ def scorecards(root: Root, scores: Mapping[str, Result], notice: str) -> dict[st
         replies = rows_with(outputs.data, "sample_id", shown)
         cards[name] = Scorecard(
             system=name,
-            description=load_system(name).description,
+            description=read_description(outputs).text,
             data=examples.fingerprint,
             settings=outputs.settings,
             scores=result.details,

@@ -29,7 +29,7 @@ class Answer:
 
     post: str
     reply: str
-    cited: Sequence[str]  # the passages' texts
+    sentences: Sequence[tuple[str, Sequence[str]]]  # each, with the texts of the passages it cites
     components: Sequence[str]  # the claims and premises of people's replies to that debate
 
 

@@ -1,8 +1,8 @@
 // The debate and its edits live here, and go whole with each request. Text is only ever set as text.
 
 const $ = (id) => document.getElementById(id);
-const { route, quoting } = document.querySelector("main").dataset;
-const quotes = (system) => ["", ...quoting.split(" ")].includes(system);
+const { route, planners } = document.querySelector("main").dataset;
+const obeysStyles = (system) => system !== "" && planners.split(" ").includes(system);
 
 let debate = { opinion: "", history: [] };
 let reply = null;
@@ -27,7 +27,7 @@ async function ask(next, nextMarks, nextStyles) {
   const system = $("system").value;
   const ticket = ++latest;
   const edits = { pin: marked(nextMarks, "pin"), ban: marked(nextMarks, "ban") };
-  const body = JSON.stringify({ ...next, ...edits, system, styles: quotes(system) ? {} : nextStyles });
+  const body = JSON.stringify({ ...next, ...edits, system, styles: obeysStyles(system) ? nextStyles : {} });
   report("Working…");
   const answer = await fetch(route, { method: "POST", headers: { "Content-Type": "application/json" }, body })
     .then((response) => response.json())
@@ -60,21 +60,24 @@ function turnItem({ speaker, text }) {
   return item;
 }
 
-function sourceItem({ url, text }) {
+// Only a web address is a link. A file's path, or any other scheme, stays text.
+function sourceItem({ url, text, title, author, outlet, date, page }) {
   const item = element("li", text);
+  const citation = [author, title && `"${title}"`, outlet, date, page && `page ${page}`].filter(Boolean);
+  if (citation.length) item.prepend(element("cite", citation.join(", ")));
   const link = /^https?:\/\//i.test(url) && { href: url, target: "_blank", rel: "noreferrer" };
   item.prepend(element(link ? "a" : "span", url, { className: "origin", ...link }));
   return item;
 }
 
-function sentenceItem({ text, style, phrases, passage_ids }, at) {
+function sentenceItem({ text, style, phrases, passage_ids, kind }, at) {
   const item = copyOf("sentence");
   const select = item.querySelector("select");
-  Object.assign(select, { value: style, disabled: quotes(reply.system) });
+  Object.assign(select, { value: style, disabled: !obeysStyles(reply.system) });
   select.ariaLabel = `Style of sentence ${at + 1}`;
   select.onchange = () => (styles[at + 1] = select.value);
   const numbers = passage_ids.map((id) => reply.evidence.findIndex(({ passage_id }) => passage_id === id) + 1);
-  item.querySelector("span").textContent = quotes(reply.system) ? `${text} [${numbers}]` : text;
+  item.querySelector("span").textContent = kind === "reasoning" ? text : `${text} [${numbers}]`;
   item.querySelector("ul").append(...phrases.map(chip));
   return item;
 }

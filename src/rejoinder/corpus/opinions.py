@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from rejoinder.errors import UserError
-from rejoinder.store.schemas import AUTHOR, OTHER, Row
+from rejoinder.records import Debate, Speaker, Turn
+from rejoinder.store.schemas import AUTHOR, OTHER
 from rejoinder.text.clean import paragraphs, plain_line
 
 MAX_CHARACTERS = 50_000  # of the opinion, and of each turn. Reddit allows a post 40,000
 MAX_TURNS = 1000
 
-Speaker = Literal["author", "other"]
-
-_IDS = {"author": AUTHOR, "other": OTHER}
 _SPELLINGS: dict[str, Speaker] = {
     "author": "author",
     "other": "other",
@@ -25,14 +22,8 @@ _HEADING = re.compile(r"^#+ ")
 _TITLED = re.compile(r"\s*+([^\n]++)\n[^\S\n]*+\n(?=\s*+\S)(.*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Turn:
-    speaker: Speaker  # the opinion's author, or anyone else
-    text: str
-
-
-def debate_sample(opinion: str, history: Sequence[Turn], max_turns: int) -> Row:
-    """As a row of the samples table. A first line with a blank one after it is the title."""
+def clean_debate(opinion: str, history: Sequence[Turn], max_turns: int) -> Debate:
+    """A first line with a blank one after it is the title."""
     opinion = _checked("The opinion", opinion)
     if len(history) > MAX_TURNS:
         raise UserError(f"The history has {len(history):,} turns, past the limit of {MAX_TURNS:,}.")
@@ -43,8 +34,8 @@ def debate_sample(opinion: str, history: Sequence[Turn], max_turns: int) -> Row:
         raise UserError("The opinion is empty. Give a view to argue against, in a line or more.")
     texts = [_checked(f"Turn {n}", turn.text) for n, turn in enumerate(history, start=1)]
     newest = range(len(history))[-max_turns:]
-    turns = [_turn_row(at + 1, history[at].speaker, texts[at]) for at in newest]
-    return {"title": title, "post": post, "history": turns}
+    turns = [_clean_turn(at + 1, history[at].speaker, texts[at]) for at in newest]
+    return Debate(title, post, tuple(turns))
 
 
 def turns_of(values: Sequence[Any]) -> list[Turn]:
@@ -68,12 +59,12 @@ def _speaker(number: int, given: object) -> Speaker:
     raise UserError(f"Turn {number}'s speaker must be `author` (or 1) or `other` (or 2).")
 
 
-def _turn_row(number: int, speaker: str, markup: str) -> Row:
+def _clean_turn(number: int, speaker: str, markup: str) -> Turn:
     """Its quotations are left out, unless they are all that it says."""
     if not (parts := paragraphs(markup)):
         raise UserError(f"Turn {number} is empty.")
     text = "\n\n".join(part.text for part in [p for p in parts if not p.quoted] or parts)
-    return {"speaker": _IDS[_speaker(number, speaker)], "text": text}
+    return Turn(_speaker(number, speaker), text)
 
 
 def _checked(name: str, text: str) -> str:

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from rejoinder.config.files import read_text
+from rejoinder.corpus.opinions import turns_of
 from rejoinder.errors import UserError
-from rejoinder.reply.debate import Turn, turns_of
+from rejoinder.records import Turn
 from rejoinder.sources.json_values import json_value
 
 MAX_BYTES = 4 * 2**20

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from rejoinder.corpus.opinions import storable
 from rejoinder.errors import UserError, unknown
-from rejoinder.reply.debate import storable
-from rejoinder.store.schemas import STYLES, Row
+from rejoinder.store.schemas import STYLES
 from rejoinder.text.clean import unescape
 from rejoinder.text.tokens import holds, tokenized
 
@@ -20,17 +20,19 @@ _HYPHEN = re.compile(r"\b-\b")
 class Edits:
     """Phrases are tokenised, so they match whole words in any letter case."""
 
-    pinned: tuple[str, ...]
-    banned: tuple[str, ...]
-    styles: Mapping[int, str]  # by a sentence's number, from 1
+    pinned: tuple[str, ...] = ()
+    banned: tuple[str, ...] = ()
+    styles: Mapping[int, str] = field(default_factory=dict)  # by a sentence's number, from 1
+
+    def __bool__(self) -> bool:
+        return bool(self.pinned or self.banned or self.styles)
 
     def allows(self, tokens: str) -> bool:
-        """A hyphen counts as a space."""
+        """Whether a tokenised text holds no banned phrase. A hyphen counts as a space."""
         return not any(holds(unhyphenated(tokens), unhyphenated(ban)) for ban in self.banned)
 
-    def cleared(self, passage: Row) -> Row:
-        """Without its banned phrases."""
-        return passage | {"phrases": list(filter(self.allows, passage["phrases"]))}
+    def allowed(self, phrases: Iterable[str]) -> list[str]:
+        return list(filter(self.allows, phrases))
 
 
 def checked_edits(pin: Iterable[str], ban: Iterable[str], styles: Mapping[int, str]) -> Edits:

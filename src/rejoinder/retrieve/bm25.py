@@ -1,8 +1,7 @@
-"""A root's passages, searched and fetched without Spark."""
+"""The retriever `bm25`: a root's index, embedded or on a server, searched without Spark."""
 
 import os
 from collections.abc import Callable, Sequence
-from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,49 +11,44 @@ from filelock import FileLock
 from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
 from rejoinder.progress import say
+from rejoinder.records import passage_of
 from rejoinder.retrieve.embedded import PassageIndex
 from rejoinder.retrieve.postings import STEMS
-from rejoinder.retrieve.queries import best_hits, queries, whole_query
+from rejoinder.retrieve.queries import best_hits, whole_query
+from rejoinder.retrieve.retriever import Hit, Retriever
 from rejoinder.retrieve.server_index import ServerIndex, server_index
 from rejoinder.store.documents import FORMAT_VERSION
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import cache_folder, copy_folder, local_folder
 from rejoinder.store.root import Result, Root
-from rejoinder.store.schemas import PHRASES, Row
+from rejoinder.store.schemas import PHRASES
 from rejoinder.store.tables import conformed, pieces, read_piece
-from rejoinder.text.tokens import holds
-
-PHRASE_CANDIDATES = 200  # passages in which a pinned phrase is looked for
 
 
-class Library:
+class Bm25(Retriever):
     def __init__(self, root: Root, index: Result, settings: Settings) -> None:
-        self._settings = settings.retrieve
         self._index = _opened_index(index, settings)
         phrases = root.source(index, "phrases")
         name = f"passages-{FORMAT_VERSION}.arrow"
         mapped = _made_once(phrases, name, lambda draft: _write_mappable(phrases, draft))
         self._passages = conformed(pa.ipc.open_file(pa.memory_map(str(mapped))).read_all(), PHRASES)
 
-    def search(self, text: str) -> list[Row]:
-        """Rows of PHRASES, as `retrieve` finds them, or failing that by all the text's words."""
-        settings = self._settings
-        found = self._search(queries(text, settings), settings.per_query, settings.passages)
-        return found or self.best(text, settings.passages)
+    def search(self, text: str, limit: int) -> list[Hit]:
+        return self.search_all([text], limit)[0]
 
-    def best(self, text: str, count: int) -> list[Row]:
-        """By one query of all the text's words."""
-        return self._search([whole_query(text)], count, count)
-
-    def holding(self, phrase: str) -> list[Row]:
-        return [p for p in self.best(phrase, PHRASE_CANDIDATES) if holds(p["tokens"], phrase)]
-
-    def _search(self, asked: Sequence[str], per_query: int, limit: int) -> list[Row]:
-        answers = self._index.search_all(asked, per_query) if any(asked) else []
-        ids = [hit["passage_id"] for hit in best_hits(chain(*answers), limit)]
-        wanted = pc.is_in(self._passages["passage_id"], pa.array(ids, pa.string()))
-        rows = {row["passage_id"]: row for row in self._passages.filter(wanted).to_pylist()}
-        return [rows[name] for name in ids]
+    def search_all(self, texts: Sequence[str], limit: int) -> list[list[Hit]]:
+        """One request to a server, and one pass over the passages' ids, serve all the texts."""
+        queries = list(map(whole_query, texts))
+        asked = sorted(set(filter(None, queries)))
+        answers = self._index.search_all(asked, limit) if asked else []
+        found = {query: best_hits(hits, limit) for query, hits in zip(asked, answers, strict=True)}
+        ids = pa.array({hit["passage_id"] for hits in answers for hit in hits}, pa.string())
+        rows = self._passages.filter(pc.is_in(self._passages["passage_id"], ids)).to_pylist()
+        fields = {row["passage_id"]: vars(passage_of(row)) for row in rows}
+        return [
+            [Hit(**fields[hit["passage_id"]], score=hit["score"]) for hit in found.get(query, ())]
+            for query in queries
+        ]
 
 
 def _opened_index(index: Result, settings: Settings) -> ServerIndex | PassageIndex:

@@ -1,0 +1,43 @@
+"""From a system's configuration to its class."""
+
+import inspect
+from importlib.util import find_spec
+from pathlib import Path
+
+from rejoinder.config.plugins import load_class
+from rejoinder.config.systems import SystemConfig
+from rejoinder.errors import UserError
+from rejoinder.store.paths import content_id
+from rejoinder.systems.system import System
+
+
+def system_class(config: SystemConfig) -> type[System]:
+    """One of our kinds is a module of this package. A network without one takes its family's."""
+    found: type[System] = load_class(_module(config) if config.is_ours else config.kind, System)
+    return found
+
+
+def describe(config: SystemConfig) -> str:
+    docstring = system_class(config).__doc__ or config.name
+    return config.description or docstring.strip().splitlines()[0].removesuffix(".")
+
+
+def is_served(config: SystemConfig) -> bool:
+    """A system that runs another's weights is an ablation or an oracle of that one."""
+    return system_class(config).served and not config.weights
+
+
+def rank(config: SystemConfig) -> int:
+    return config.rank or system_class(config).rank
+
+
+def source_digests(config: SystemConfig) -> list[list[str]]:
+    """For a fingerprint, so that editing one's own system redoes its replies."""
+    return [] if config.is_ours else [[content_id(Path(inspect.getfile(system_class(config))))]]
+
+
+def _module(config: SystemConfig) -> str:
+    for name in (config.kind, config.family):
+        if name and name.isidentifier() and find_spec(module := f"{__package__}.{name}"):
+            return module
+    raise UserError(f"The system {config.name} is of an unknown kind, '{config.kind}'.")

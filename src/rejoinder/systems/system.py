@@ -1,0 +1,128 @@
+"""What every system is: a class that turns debates into replies, and says what it needs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+from rejoinder.config.load import flatten
+from rejoinder.config.settings import Settings
+from rejoinder.config.systems import SystemConfig
+from rejoinder.errors import UserError
+from rejoinder.records import Debate, Passage, Reply, cited
+from rejoinder.retrieve.retriever import DEFAULT_RETRIEVER, Retriever
+from rejoinder.store.root import Result, Root
+from rejoinder.store.schemas import Row
+from rejoinder.systems.edits import Edits
+
+NO_EVIDENCE = (
+    "No evidence was found: no passage shares a content word with the opinion. Say it in other "
+    "words, or index documents on its topic with `rejoinder index`."
+)
+
+
+class DeclinedError(UserError):
+    """A system has no reply to one debate.
+
+    A user gets the message. In `generate` the reply is empty, and is counted under `reason`.
+    """
+
+    def __init__(self, message: str, reason: str = "no_reply") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Request:
+    """One debate to answer. Only `generate` sets the last two fields."""
+
+    debate: Debate
+    edits: Edits = field(default_factory=Edits)
+    # The passages that the examples stage found, where they stand in for a search: for networks,
+    # for released examples, which have no index, and under retrieve.oracle.
+    evidence: tuple[Passage, ...] | None = None
+    example: Row | None = None  # its row of the examples table, in the system's `example_columns`
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a system is built from."""
+
+    config: SystemConfig
+    root: Root
+    settings: Settings
+    retriever: Callable[[], Retriever]  # of the newest index, opened when it is first asked for
+    model: Result | None = None  # the stage models/<config.model>, for a system that is `trained`
+    device: str = "cpu"  # as torch names it
+
+
+class System(ABC):
+    """Implement `reply`. Load models in `__init__`, which runs only once the system is wanted."""
+
+    version: ClassVar[int] = 1  # raise it when the same inputs would give other replies
+    sections: ClassVar[tuple[str, ...]] = ()  # of the settings, which change its replies
+    pretrained_models: ClassVar[tuple[str, ...]] = ()  # the settings that name them
+    trained: ClassVar[bool] = False  # it needs a model from `rejoinder train`
+    obeys_styles: ClassVar[bool] = False
+    served: ClassVar[bool] = True  # by `reply` and `serve`; otherwise it is only for comparisons
+    rated: ClassVar[bool] = True  # it joins a rating study without being named
+    rank: ClassVar[int] = 100  # the served system with the lowest is the default
+
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+        self.name, self.settings = resources.config.name, resources.settings
+
+    @abstractmethod
+    def reply(self, request: Request) -> Reply:
+        """The reply to one debate, or else it raises `DeclinedError`."""
+
+    def replies(self, requests: Iterable[Request]) -> Iterator[Reply | DeclinedError]:
+        """One answer for each request, in order. Override it if a batch is faster."""
+        for request in requests:
+            try:
+                yield self.reply(request)
+            except DeclinedError as declined:
+                yield declined
+
+    @property
+    def retriever(self) -> Retriever:
+        """Read it anew for each reply, since a server moves on to a new index."""
+        return self.resources.retriever()
+
+    @property
+    def example_columns(self) -> Sequence[str]:
+        """What it reads of a test example. A system that works from text reads none."""
+        return ()
+
+    @classmethod
+    def fingerprint_settings(cls, settings: Settings) -> dict[str, Any]:
+        """The settings that its stored replies depend on."""
+        chosen = flatten(settings, *cls.sections) if cls.sections else {}
+        if settings.retriever.name != DEFAULT_RETRIEVER:
+            chosen |= flatten(settings, "retriever")
+        return chosen
+
+    @classmethod
+    def fingerprint_files(cls, settings: Settings) -> list[Sequence[str]]:
+        """The digests of the files that its stored replies depend on, a list for each kind."""
+        if not cls.pretrained_models:
+            return []
+        from rejoinder.models.pretrained.loading import folder_digests
+
+        return [folder_digests(*map(flatten(settings).__getitem__, cls.pretrained_models))]
+
+
+def answers(system: System, requests: Iterable[Request]) -> Iterator[Reply | DeclinedError]:
+    """The system's replies, checked. Both serving and scoring go through here."""
+    for answer in system.replies(requests):
+        yield answer if isinstance(answer, DeclinedError) else _checked(system.name, answer)
+
+
+def _checked(name: str, reply: object) -> Reply:
+    if not isinstance(reply, Reply):
+        raise UserError(f"{name} must give a Reply, and gave {type(reply).__name__}.")
+    evidence = cited((passage, passage.phrases) for passage in reply.evidence)
+    sources = {source for sentence in reply.sentences for source in sentence.passage_ids}
+    if missing := sources - {passage.passage_id for passage in evidence}:
+        raise UserError(f"{name} cites {min(missing)}, which is not in its reply's evidence.")
+    return replace(reply, system=name, evidence=evidence)
