@@ -9,13 +9,13 @@ from rejoinder.config.settings import Settings
 from rejoinder.progress import bar
 from rejoinder.retrieve.indexing.versions import VERSIONS
 from rejoinder.retrieve.postings import COLUMNS, store_index
-from rejoinder.retrieve.queries import index_terms
-from rejoinder.retrieve.server import search_server
+from rejoinder.retrieve.queries import INDEX_DETAILS, index_terms
+from rejoinder.retrieve.server import Json, search_server
 from rejoinder.retrieve.server_index import ON_SERVER, ServerIndex, server_index
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.documents import write_document
 from rejoinder.store.root import Result
-from rejoinder.store.schemas import PHRASES, Row
+from rejoinder.store.schemas import PHRASES, PhraseRow
 from rejoinder.store.tables import BATCH_ROWS, chunked, pieces, read_piece
 from rejoinder.store.tally import Tally
 
@@ -23,6 +23,7 @@ _DOCUMENTS = PHRASES.append(pa.field("terms", pa.string()))
 
 
 def run(job: Job) -> int:
+    job.details.update(INDEX_DETAILS)
     if job.settings.index.engine != "embedded":
         return _on_server(job)
     return _embedded(job)
@@ -59,11 +60,11 @@ def _on_server(job: Job) -> int:
     return rows
 
 
-def _document(passage: Row) -> Row:
-    return passage | {"terms": index_terms(passage)}
+def _document(passage: PhraseRow) -> Json:
+    return {**passage, "terms": index_terms(passage["tokens"])}
 
 
-def _bulk(passages: Iterable[Row], _: Tally, index: ServerIndex, draft: str) -> list[Row]:
+def _bulk(passages: Iterable[PhraseRow], _: Tally, index: ServerIndex, draft: str) -> list[Json]:
     for documents in chunked(map(_document, passages), BATCH_ROWS):
         index.add(draft, documents)
     return []

@@ -1,8 +1,9 @@
 """Stage `retrieve`: each sample's best passages, with every distinct query run once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TypedDict
 
 import pyarrow as pa
 from filelock import FileLock
@@ -12,14 +13,14 @@ from pyspark.sql import functions as F
 
 from rejoinder.config.settings import RetrieveSettings
 from rejoinder.corpus.turns import turn_settings
-from rejoinder.retrieve.embedded import PassageIndex
-from rejoinder.retrieve.queries import best_hits, queries
+from rejoinder.retrieve.compiled import CompiledIndex
+from rejoinder.retrieve.queries import Analyzer, ScoredId, analyzer, best_hits, queries
 from rejoinder.retrieve.server_index import ServerIndex, server_index
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.ids import text_id
 from rejoinder.store.paths import AnyPath, copy_folder
 from rejoinder.store.root import Result
-from rejoinder.store.schemas import HITS, Row
+from rejoinder.store.schemas import HITS
 from rejoinder.store.tables import chunked
 from rejoinder.store.tally import Tally
 
@@ -31,12 +32,28 @@ _ANSWERS = pa.schema({"query": pa.string(), "hits": HITS})
 _EVIDENCE = pa.schema({"text_id": pa.string(), "hits": HITS})
 
 
+class _Text(TypedDict):
+    text_id: str
+    text: str
+
+
+class _Query(TypedDict):
+    text_id: str
+    query: str
+
+
+class _Answer(TypedDict):
+    query: str
+    hits: list[ScoredId]
+
+
 def run(job: Job) -> int:
     settings = job.settings.retrieve
     samples = _with_query_text(job.table("samples"), settings, job.settings.turns.last)
     texts = samples.select("text_id", "text").repartition(job.partitions, "text_id").distinct()
-    asked = job.flat_map(texts, partial(_queries, settings=settings), _QUERIES)
     index = job.upstream["index"]
+    ask = partial(_queries, settings=settings, terms=analyzer(index))
+    asked = job.flat_map(texts, ask, _QUERIES)
     answers = job.map_partitions(
         asked.select("query").repartition(job.partitions, "query").distinct(),
         partial(
@@ -74,15 +91,17 @@ def _with_query_text(samples: DataFrame, settings: RetrieveSettings, turns: int)
     )
 
 
-def _queries(row: Row, tally: Tally, settings: RetrieveSettings) -> Iterator[Row]:
-    found = queries(row["text"], settings)
+def _queries(
+    row: _Text, tally: Tally, settings: RetrieveSettings, terms: Analyzer
+) -> Iterator[_Query]:
+    found = queries(row["text"], settings, terms)
     tally.counted["texts_without_query"] += not found
     return ({"text_id": row["text_id"], "query": query} for query in found)
 
 
 def _answers(
-    rows: Iterable[Row], tally: Tally, index: ServerIndex | Result, limit: int
-) -> Iterator[Row]:
+    rows: Iterable[Mapping[str, str]], tally: Tally, index: ServerIndex | Result, limit: int
+) -> Iterator[_Answer]:
     for batch in chunked((row["query"] for row in rows), QUERIES_PER_REQUEST):
         opened = index if isinstance(index, ServerIndex) else _embedded(index.data, index.finished)
         tally.counted["queries"] += len(batch)
@@ -91,16 +110,16 @@ def _answers(
 
 
 @lru_cache(maxsize=1)
-def _embedded(folder: AnyPath, built: str) -> PassageIndex:
+def _embedded(folder: AnyPath, built: str) -> CompiledIndex:
     """Opened once by each worker process, and downloaded once by each executor."""
     if isinstance(folder, Path):
-        return PassageIndex(folder)
+        return CompiledIndex(folder)
     copy = Path(SparkFiles.getRootDirectory(), f"index-{text_id(f'{folder} {built}')}")
     with FileLock(copy.with_suffix(".lock")):
         if not copy.exists():
             copy_folder(folder, draft := copy.with_suffix(".draft"))
             draft.rename(copy)
-    return PassageIndex(copy)
+    return CompiledIndex(copy)
 
 
 STAGE = Stage("retrieve", 1, run, after=("samples", "index"), other_settings=turn_settings)

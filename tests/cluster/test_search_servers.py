@@ -54,6 +54,7 @@ def test_a_half_built_index_is_never_searched(index):
     assert list(index.server.call("GET", f"{index.alias}-*")) == [again]
     # Each word is in one of two passages of equal length, so its score is its rarity, ln 2.
     assert index.search_all(["tax", "none"], 3) == [[{"passage_id": "b", "score": 0.6931}], []]
+    assert index.holders(["tax", "none"]) == [1, 0]
 
 
 def test_one_items_error_is_not_lost_in_a_successful_request(index):
@@ -91,7 +92,7 @@ def test_several_shards_agree_with_the_embedded_index(index, real_search):
     passages, embedded, asked = real_search
     draft = index.start(3)
     for chunk in chunked(passages, 1000):
-        index.add(draft, [passage | {"terms": index_terms(passage)} for passage in chunk])
+        index.add(draft, [passage | {"terms": index_terms(passage["tokens"])} for passage in chunk])
     index.publish(draft, len(passages))
     assert search_agreement.measure(embedded, index, asked)["ties_aside"] >= 0.99
 

@@ -4,7 +4,8 @@ import random
 import pyarrow as pa
 import pytest
 
-from rejoinder.retrieve.embedded import WINDOW, PassageIndex
+from rejoinder.retrieve.compiled import WINDOW, CompiledIndex
+from rejoinder.retrieve.embedded import PassageIndex
 from rejoinder.retrieve.postings import build_index
 from rejoinder.retrieve.queries import best_hits, queries
 from rejoinder.store.tables import chunked
@@ -12,10 +13,14 @@ from rejoinder.store.tables import chunked
 WORDS = [f"w{a}{b}x" for a in "bcdfg" for b in "hklmn"]
 
 
-def index_of(folder, texts, rows_per_table=7):
-    rows = ({"passage_id": f"{n:016x}", "tokens": text} for n, text in texts)
-    build_index(folder, map(pa.Table.from_pylist, chunked(rows, rows_per_table)))
-    return PassageIndex(folder)
+@pytest.fixture(params=[PassageIndex, CompiledIndex])
+def index_of(request, tmp_path):
+    def build(texts, rows_per_table=7):
+        rows = ({"passage_id": f"{n:016x}", "tokens": text} for n, text in texts)
+        build_index(tmp_path, map(pa.Table.from_pylist, chunked(rows, rows_per_table)))
+        return request.param(tmp_path)
+
+    return build
 
 
 def bm25(documents, document, query, k1=1.2, b=0.75):
@@ -28,10 +33,10 @@ def bm25(documents, document, query, k1=1.2, b=0.75):
     return score
 
 
-def test_the_top_three_are_those_of_the_formula(tmp_path):
+def test_the_top_three_are_those_of_the_formula(index_of):
     rng = random.Random(0)
     documents = [rng.choices(WORDS, range(1, 26), k=rng.randint(3, 30)) for _ in range(60)]
-    index = index_of(tmp_path, enumerate(map(" ".join, documents)))
+    index = index_of(enumerate(map(" ".join, documents)))
     for _ in range(20):
         query = rng.sample(WORDS, 5)
         scores = [bm25(documents, document, query) for document in documents]
@@ -41,37 +46,37 @@ def test_the_top_three_are_those_of_the_formula(tmp_path):
         assert [scores[int(hit["passage_id"], 16)] for hit in hits] == best
 
 
-def test_ties_go_to_the_lowest_ids_in_any_order_of_indexing(tmp_path):
-    index = index_of(tmp_path, [(n, "wages rose") for n in range(50, 0, -1)])
+def test_ties_go_to_the_lowest_ids_in_any_order_of_indexing(index_of):
+    index = index_of([(n, "wages rose") for n in range(50, 0, -1)])
     assert [int(hit["passage_id"], 16) for hit in index.search("wage", 3)] == [1, 2, 3]
     assert index.search("absent", 3) == []
 
 
-def test_hits_and_ties_are_found_at_the_edges_of_windows(tmp_path):
+def test_hits_and_ties_are_found_at_the_edges_of_windows(index_of):
     rare = [0, WINDOW - 1, WINDOW, 2 * WINDOW]
     top = 2**64 - 1
     texts = [(top - n, "taxes rose" if n in rare else "wages rose") for n in range(2 * WINDOW + 1)]
-    index = index_of(tmp_path, texts, 3000)
+    index = index_of(texts, 3000)
     found = [top - int(hit["passage_id"], 16) for hit in index.search("rose tax", 6)]
     assert found == [*reversed(rare), 2 * WINDOW - 1, 2 * WINDOW - 2]
     assert len(index.search("tax", 2**31 - 1)) == len(rare)
 
 
-def test_a_stem_that_every_passage_holds_is_a_hit_though_it_scores_nothing(tmp_path):
-    index = index_of(tmp_path, enumerate(["wages"] * 20_000), 20_000)
+def test_a_stem_that_every_passage_holds_is_a_hit_though_it_scores_nothing(index_of):
+    index = index_of(enumerate(["wages"] * 20_000), 20_000)
     assert index.search("wage", 1) == [{"passage_id": "0" * 16, "score": 0}]
 
 
-def test_long_passages_share_a_length_as_in_lucene(tmp_path):
+def test_long_passages_share_a_length_as_in_lucene(index_of):
     """It stores 39 as it is, 40 and 41 as 40, and 42 as 42."""
-    index = index_of(tmp_path, [(n, "wages" + " rose" * (n - 1)) for n in (39, 40, 41, 42)])
+    index = index_of([(n, "wages" + " rose" * (n - 1)) for n in (39, 40, 41, 42)])
     first, second, third, fourth = (hit["score"] for hit in index.search("wage", 4))
     assert first > second == third > fourth
 
 
 @pytest.mark.parametrize("texts", [["of the", ""], ["of the", "", "wages"]])
-def test_passages_need_no_content_word(tmp_path, texts):
-    index = index_of(tmp_path, enumerate(texts), 2)
+def test_passages_need_no_content_word(index_of, texts):
+    index = index_of(enumerate(texts), 2)
     assert len(index.search("wage", 3)) == texts.count("wages")
 
 
@@ -87,3 +92,14 @@ def test_a_sentence_needs_six_content_words_and_four_distinct(settings):
 def test_merged_hits_keep_each_passages_best_score():
     hits = [{"passage_id": p, "score": s} for p, s in [("a", 1), ("b", 2), ("a", 3), ("c", 0)]]
     assert best_hits(hits, 2) == [{"passage_id": "a", "score": 3}, {"passage_id": "b", "score": 2}]
+
+
+def test_both_searches_give_the_same_hits_and_scores(tmp_path):
+    rng = random.Random(1)
+    texts = [" ".join(rng.choices(WORDS, k=rng.randint(3, 9))) for _ in range(900)]
+    asked = [" ".join(rng.sample(WORDS, 6)) for _ in range(10)]
+    ids = [f"{n:016x}" for n in range(len(texts))]
+    build_index(tmp_path, [pa.table({"passage_id": ids, "tokens": texts})])
+    found = CompiledIndex(tmp_path).search_all(asked, 500)
+    assert {len(hits) for hits in found} == {500}
+    assert found == PassageIndex(tmp_path).search_all(asked, 500)

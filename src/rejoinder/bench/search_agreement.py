@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rejoinder.config.load import load_settings
 from rejoinder.errors import UserError
-from rejoinder.retrieve.embedded import PassageIndex
+from rejoinder.retrieve.compiled import CompiledIndex
 from rejoinder.retrieve.queries import queries
 from rejoinder.retrieve.server_index import ServerIndex, server_index
 from rejoinder.spark_jobs.retrieve import QUERIES_PER_REQUEST
@@ -22,7 +22,7 @@ QUERIES, TOP = 1000, 3
 TIE = 2e-4  # scores are kept to four decimals
 
 
-def measure(embedded: PassageIndex, server: ServerIndex, asked: Sequence[str]) -> dict[str, float]:
+def measure(embedded: CompiledIndex, server: ServerIndex, asked: Sequence[str]) -> dict[str, float]:
     """`same` is the same passages in order. Ties aside, one of equal score may stand in."""
     scores, found = {}, {}
     for name, index in (("embedded", embedded), ("server", server)):
@@ -54,5 +54,5 @@ def main(root: Root, config: Path) -> None:
     asked = list(islice((query for first in firsts for query in first), QUERIES))
     if not (server := server_index(settings, on_server)):
         raise UserError(f"{root.path} was last prepared without a server. Prepare it with one.")
-    scores = measure(PassageIndex(Path(str(embedded.data))), server, asked)
+    scores = measure(CompiledIndex(Path(str(embedded.data))), server, asked)
     print(json.dumps(scores | {"queries": len(asked), "passages": embedded.rows}, indent=2))

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from rejoinder.cli.options import DEFAULT_ROOT, AsJson, Assignments, Config, RootFolder
+from rejoinder.cli.startup import skip_pandas
 
 
 def index(
@@ -22,6 +23,7 @@ def index(
     from rejoinder.reply import indexing
     from rejoinder.text.cells import one_line
 
+    skip_pandas()
     report = indexing.index(paths, root, config=config, overrides=assignments or ())
     if as_json:
         print(json.dumps(asdict(report), indent=2))

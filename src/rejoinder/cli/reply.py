@@ -42,9 +42,11 @@ def reply(
 ) -> None:
     """Answer an opinion, with the reply's plan and its sources."""
     from rejoinder.cli.history_file import read_history
+    from rejoinder.cli.startup import skip_pandas
     from rejoinder.config.plugins import is_python_file
     from rejoinder.reply import Replier
 
+    skip_pandas()
     turns, styles = read_history(history) if history else [], _styles(style or [])
     opinion = _piped() if opinion == "-" else opinion
     own = [system] if system and is_python_file(system) else []

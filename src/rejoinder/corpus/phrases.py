@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from rejoinder.config.settings import PhraseSettings
-from rejoinder.store.schemas import Row
+from rejoinder.store.schemas import PassageRow, PhraseRow
 from rejoinder.text.chunks import noun_phrases, verb_phrases
 from rejoinder.text.content import content_stem
 from rejoinder.text.sentences import split_sentences
 from rejoinder.text.tagger import tag
+from rejoinder.text.terms import whole_words
 from rejoinder.text.tokens import split_words
 
 
-def passage_words(passage: Row) -> list[list[str]]:
-    return [split_words(sentence) for sentence in split_sentences(passage["text"])]
+def passage_words(passage: PassageRow) -> list[list[str]]:
+    return [split_words(sentence) for sentence in split_sentences(whole_words(passage["text"]))]
 
 
-def with_phrases(passage: Row, settings: PhraseSettings) -> Row:
+def with_phrases(passage: PassageRow, settings: PhraseSettings) -> PhraseRow:
     """By the embedded tagger."""
     sentences = passage_words(passage)
     tags = [found for words in sentences for found in tag(words)]
@@ -23,8 +24,11 @@ def with_phrases(passage: Row, settings: PhraseSettings) -> Row:
 
 
 def with_tagged_phrases(
-    passage: Row, sentences: Sequence[Sequence[str]], tags: Sequence[str], settings: PhraseSettings
-) -> Row:
+    passage: PassageRow,
+    sentences: Sequence[Sequence[str]],
+    tags: Sequence[str],
+    settings: PhraseSettings,
+) -> PhraseRow:
     """`tags` are those of all the sentences' words in a row, from any tagger."""
     tokens: list[str] = []
     phrases: list[str] = []
@@ -32,7 +36,7 @@ def with_tagged_phrases(
         lowered = list(map(str.lower, words))
         phrases += sentence_phrases(lowered, tags[len(tokens) : len(tokens) + len(words)], settings)
         tokens += lowered
-    return passage | {"tokens": " ".join(tokens), "phrases": list(dict.fromkeys(phrases))}
+    return {**passage, "tokens": " ".join(tokens), "phrases": list(dict.fromkeys(phrases))}
 
 
 def sentence_phrases(

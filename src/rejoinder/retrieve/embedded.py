@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-from rejoinder.retrieve.postings import STEMS
-from rejoinder.retrieve.queries import SCORE_DECIMALS
+from rejoinder.retrieve.postings import STEMS, Integers
+from rejoinder.retrieve.queries import SCORE_DECIMALS, ScoredId
 from rejoinder.store.documents import read_document
-from rejoinder.store.schemas import Row
 
-WINDOW = 4096  # passages scored at a time: their sums fit in a core's first cache
-_UNITS = 10**SCORE_DECIMALS
+UNITS = 10**SCORE_DECIMALS  # in a score of 1
 
 
 class PassageIndex:
@@ -24,65 +20,31 @@ class PassageIndex:
             for name in ("ids", "starts", "passages", "scores")
         )
 
-    def search_all(self, queries: Sequence[str], limit: int) -> list[list[Row]]:
+    def holders(self, stems: Sequence[str]) -> list[int]:
+        """How many passages hold each stem."""
+        numbers = map(self._numbers.get, stems)
+        return [0 if n is None else int(self._starts[n + 1] - self._starts[n]) for n in numbers]
+
+    def search_all(self, queries: Sequence[str], limit: int) -> list[list[ScoredId]]:
         return [self.search(query, limit) for query in queries]
 
-    def search(self, query: str, limit: int) -> list[Row]:
-        """The best passages for stems joined by spaces, as `passage_id` and `score`."""
+    def search(self, query: str, limit: int) -> list[ScoredId]:
+        """The best passages for stems joined by spaces. Ties go to the lower id."""
         stems = np.array([self._numbers[s] for s in query.split() if s in self._numbers], np.int64)
-        best = np.zeros((min(limit, len(self._ids)), 2), np.uint64)
-        starts, ends = self._starts[stems], self._starts[stems + 1]
-        _rank(self._passages, self._scores, starts, ends, self._ids, best)
         return [
-            {"passage_id": f"{passage_id:016x}", "score": (units - 1) / _UNITS}
-            for units, passage_id in best.tolist()
-            if units
+            {"passage_id": f"{passage_id:016x}", "score": units / UNITS}
+            for units, passage_id in (self._best(stems, limit) if limit > 0 else ())
         ]
 
-
-@njit()
-def _rank(
-    passages: NDArray[np.int32],
-    scores: NDArray[np.float32],
-    starts: NDArray[np.int64],
-    ends: NDArray[np.int64],
-    ids: NDArray[np.uint64],
-    best: NDArray[np.uint64],
-) -> None:
-    """Add up the postings from each of `starts` to its end, and fill `best` as `_offer` does.
-
-    No posting is skipped: a sentence's stems are so common that MaxScore saves only a quarter.
-    Unsigned indices spare the loop a test for negative ones.
-    """
-    sums = np.zeros(WINDOW, np.float32)
-    for first in range(0, len(ids), WINDOW):
-        top = np.float32(0)
-        for stem in range(len(starts)):
-            at, end = starts[stem], ends[stem]
-            while at < end and passages[np.uint64(at)] < first + WINDOW:
-                slot = np.uint64(passages[np.uint64(at)] - first)
-                total = sums[slot] + scores[np.uint64(at)]
-                sums[slot], top = total, max(top, total)
-                at += 1
-            starts[stem] = at
-        if top and _units(top) >= best[-1, 0]:
-            for place in range(WINDOW):
-                if sums[place] and _units(sums[place]) >= best[-1, 0]:
-                    _offer(best, _units(sums[place]), ids[first + place])
-        for place in range(WINDOW):  # far faster here than assigning to a slice
-            sums[place] = 0
-
-
-@njit()
-def _units(score: np.float32) -> np.uint64:
-    """One more than the rounded score, so that 0 stands for no hit."""
-    return np.uint64(np.float64(score) * _UNITS + 1.5)
-
-
-@njit()
-def _offer(best: NDArray[np.uint64], units: np.uint64, passage_id: np.uint64) -> None:
-    """Keep `best` the highest pairs of units and id so far, in order. Ties go to the lower id."""
-    for row in range(len(best)):
-        if units > best[row, 0] or (units == best[row, 0] and passage_id < best[row, 1]):
-            best[row, 0], units = units, best[row, 0]
-            best[row, 1], passage_id = passage_id, best[row, 1]
+    def _best(self, stems: Integers, limit: int) -> list[tuple[int, int]]:
+        """Pairs of a rounded score and a passage's id."""
+        sums = np.zeros(len(self._ids), np.float32)
+        for start, end in zip(self._starts[stems], self._starts[stems + 1], strict=True):
+            np.add.at(sums, self._passages[start:end], self._scores[start:end])
+        found = np.flatnonzero(sums > 0)
+        units = (sums[found].astype(np.float64) * UNITS + 0.5).astype(np.int64)
+        if len(found) > limit:
+            is_near_top = units >= np.partition(units, -limit)[-limit]
+            found, units = found[is_near_top], units[is_near_top]
+        order = np.lexsort((self._ids[found], -units))[:limit]
+        return list(zip(units[order].tolist(), self._ids[found[order]].tolist(), strict=True))

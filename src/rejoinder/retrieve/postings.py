@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rejoinder.retrieve.queries import K1, B
+from rejoinder.retrieve.queries import K1, B, idf
 from rejoinder.store.documents import write_document
 from rejoinder.store.paths import AnyPath, copy_folder
-from rejoinder.text.content import content_stem
+from rejoinder.text.terms import token_terms
 
 STEMS = "stems.json"
 COLUMNS = ("passage_id", "tokens")  # those of PHRASES that an index is made from
@@ -46,26 +46,32 @@ def build_index(folder: Path, tables: Iterable[pa.Table]) -> int:
             postings = _count(table["tokens"].combine_chunks(), stems)
             np.save(counted, postings.astype(np.int32))
             stem, passage, uses = postings
-            digits = "".join(table["passage_id"].to_pylist())
-            ids.append(np.frombuffer(bytes.fromhex(digits), ">u8"))
+            ids.append(id_numbers(table["passage_id"].to_pylist()))
             lengths.append(np.bincount(passage, uses, len(table)).astype(np.int64))
             holders = np.pad(holders, (0, len(stems) - len(holders)))
             holders += np.bincount(stem, minlength=len(stems))
         counted.seek(0)
         _write_postings(folder, counted, lengths, holders)
-    np.save(folder / "ids.npy", np.concatenate(ids).astype(np.uint64))
+    np.save(folder / "ids.npy", np.concatenate(ids))
     write_document(folder / STEMS, {"stems": list(stems)})
     return sum(map(len, ids))
+
+
+def id_numbers(ids: Iterable[str]) -> NDArray[np.uint64]:
+    return np.frombuffer(bytes.fromhex("".join(ids)), ">u8").astype(np.uint64)
 
 
 def _count(texts: pa.Array, stems: dict[str, int]) -> Integers:
     """Three rows, sorted: a stem, a text's place and its uses there. Numbers the new `stems`."""
     tokens = pc.ascii_split_whitespace(texts)
     words = tokens.flatten().dictionary_encode()
-    found = map(content_stem, words.dictionary.to_pylist())
-    numbers = np.fromiter((stems.setdefault(s, len(stems)) if s else -1 for s in found), np.int64)
-    stem, text = numbers[words.indices.to_numpy()], pc.list_parent_indices(tokens).to_numpy()
-    pairs, uses = np.unique((stem << 32 | text)[stem >= 0], return_counts=True)
+    terms = list(map(token_terms, words.dictionary.to_pylist()))
+    numbers = pa.ListArray.from_arrays(
+        np.cumsum([0, *map(len, terms)], dtype=np.int32),
+        np.array([stems.setdefault(s, len(stems)) for some in terms for s in some], np.int64),
+    ).take(words.indices)  # for each token, those of its stems
+    text = pc.list_parent_indices(tokens).to_numpy()[pc.list_parent_indices(numbers).to_numpy()]
+    pairs, uses = np.unique(numbers.flatten().to_numpy() << 32 | text, return_counts=True)
     return np.stack([pairs >> 32, pairs & 2**32 - 1, uses])
 
 
@@ -75,7 +81,7 @@ def _write_postings(
     """Each stem's postings lie together, from `starts[stem]`, in the order of the passages."""
     total = sum(map(len, lengths))
     mean_length = max(sum(part.sum() for part in lengths), 1) / total
-    rarity = np.log1p((total - holders + 0.5) / (holders + 0.5))
+    rarity = idf(holders, total)
     starts = np.concatenate([[0], np.cumsum(holders)])
     passages = _reserved(folder / "passages.npy", starts[-1], np.int32)
     scores = _reserved(folder / "scores.npy", starts[-1], np.float32)

@@ -13,6 +13,7 @@ from rejoinder.records import Passage
 from rejoinder.retrieve.queries import queries
 from rejoinder.store.root import Result, Root
 from rejoinder.text.sentences import split_sentences
+from rejoinder.text.terms import search_terms
 from rejoinder.text.tokens import holds, tokenized
 
 DEFAULT_RETRIEVER = "bm25"
@@ -38,6 +39,10 @@ class Retriever(Protocol):
     def search_all(self, texts: Sequence[str], limit: int) -> list[list[Hit]]:
         """As `search`, for each text. Override it if a batch is faster."""
         return [self.search(text, limit) for text in texts]
+
+    def rarity(self, text: str) -> dict[str, float]:
+        """How telling each of the text's `search_terms` is. Unless overridden, all weigh alike."""
+        return dict.fromkeys(search_terms(text), 1.0)
 
 
 def open_retriever(root: Root, index: Result, settings: Settings) -> Retriever:

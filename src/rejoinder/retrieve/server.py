@@ -9,13 +9,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import urllib3
 
 from rejoinder.config.files import read_text
 from rejoinder.config.settings import ServiceSettings
 from rejoinder.errors import UserError
-from rejoinder.store.schemas import Row
+
+Json = dict[str, Any]  # a request or an answer, in the server's own shapes
 
 # Credentials come from the environment alone, so that no stored setting holds one.
 USER, PASSWORD, API_KEY = (f"REJOINDER_SEARCH_{name}" for name in ("USER", "PASSWORD", "API_KEY"))
@@ -30,7 +32,7 @@ class SearchServer:
     authority: str  # a private certificate authority, as PEM text; "" trusts the system's
     patience: float  # for how many seconds a busy or absent server is tried again
 
-    def call(self, method: str, path: str, body: Row | None = None, timeout: float = 120) -> Row:
+    def call(self, method: str, path: str, body: Json | None = None, timeout: float = 120) -> Json:
         """One request. A 404 is an answer like any other, with its `status`."""
         data = json.dumps(body) if body else None
         for _ in self._attempts():
@@ -39,12 +41,12 @@ class SearchServer:
                 return answer
         raise self._gave_up(answer)
 
-    def each(self, path: str, items: Sequence[tuple[Row, Row]]) -> list[Row]:
+    def each(self, path: str, items: Sequence[tuple[Json, Json]]) -> list[Json]:
         """`_bulk` or `_msearch`, which answer 200 even when items fail.
 
         Returns each item's own answer. Those that met a busy server or shard are sent again.
         """
-        answers: dict[int, Row] = {}
+        answers: dict[int, Json] = {}
         waiting = list(range(len(items)))
         for _ in self._attempts():
             data = "".join(json.dumps(line) + "\n" for at in waiting for line in items[at])
@@ -66,7 +68,7 @@ class SearchServer:
             wait = min(2 * wait, LONGEST_WAIT_SECONDS)
             yield
 
-    def _send(self, method: str, path: str, data: str | None, kind: str, timeout: float) -> Row:
+    def _send(self, method: str, path: str, data: str | None, kind: str, timeout: float) -> Json:
         try:
             response = _pool(self.authority).request(
                 method,
@@ -94,17 +96,17 @@ class SearchServer:
                 "error": f"HTTP {response.status} {response.data[:200].decode(errors='replace')}",
             }
         try:
-            answer: Row = {**response.json()}
+            answer: Json = {**response.json()}
         except (ValueError, TypeError):
             raise UserError(f"{self.url} is no search server. Check services.search_url.") from None
         if response.status >= 400 and response.status != 404:
             raise self._refused(answer)
         return answer
 
-    def _refused(self, answer: Row) -> UserError:
+    def _refused(self, answer: Json) -> UserError:
         return UserError(f"The search server at {self.url} refused a request: {_reason(answer)}.")
 
-    def _gave_up(self, answer: Row) -> ConnectionError:
+    def _gave_up(self, answer: Json) -> ConnectionError:
         return ConnectionError(f"The search server at {self.url}: {_reason(answer)}")
 
 
@@ -133,13 +135,13 @@ def _pool(authority: str) -> urllib3.PoolManager:
     return urllib3.PoolManager(ssl_context=ssl.create_default_context(cadata=authority or None))
 
 
-def _item_answers(whole: Row, count: int) -> list[Row]:
+def _item_answers(whole: Json, count: int) -> list[Json]:
     if "items" in whole:
         return [answer for item in whole["items"] for answer in item.values()]
     return list(whole["responses"]) if "responses" in whole else [whole] * count
 
 
-def _is_busy(answer: Row) -> bool:
+def _is_busy(answer: Json) -> bool:
     """A search that some shard missed has hits, but may lack the best."""
     searched = "hits" in answer or "count" in answer
     partial = searched and answer["_shards"]["successful"] < answer["_shards"]["total"]
@@ -147,6 +149,6 @@ def _is_busy(answer: Row) -> bool:
     return answer.get("status") in BUSY or partial or lost or answer.get("timed_out", False)
 
 
-def _reason(answer: Row) -> str:
+def _reason(answer: Json) -> str:
     error = answer.get("error", "some shards did not answer")
     return f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else str(error)

@@ -11,11 +11,10 @@ from uuid import uuid4
 
 from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
-from rejoinder.retrieve.queries import K1, SCORE_DECIMALS
-from rejoinder.retrieve.server import CONNECT_SECONDS, SearchServer, search_server
+from rejoinder.retrieve.queries import K1, SCORE_DECIMALS, ScoredId
+from rejoinder.retrieve.server import CONNECT_SECONDS, Json, SearchServer, search_server
 from rejoinder.store.documents import FORMAT_VERSION, read_document
 from rejoinder.store.root import Result
-from rejoinder.store.schemas import Row
 
 ON_SERVER = "server.json"  # in the stage's folder, with the alias
 MERGE_SECONDS = 6 * 3600
@@ -63,7 +62,7 @@ class ServerIndex:
         self.server.call("PUT", draft, {"settings": settings, "mappings": _MAPPINGS})
         return draft
 
-    def add(self, draft: str, documents: Sequence[Row]) -> None:
+    def add(self, draft: str, documents: Sequence[Json]) -> None:
         """An upsert of the same document changes nothing, so a task may run twice.
 
         Indexing it twice would leave a deleted copy, which still counts in the term statistics.
@@ -83,11 +82,20 @@ class ServerIndex:
         if found != expected:
             raise ConnectionError(f"The index {draft} has {found:,} of {expected:,} passages")
         self.server.call("PUT", f"{draft}/_settings", {"auto_expand_replicas": "0-1"})
-        actions: list[Row] = [{"add": {"index": draft, "alias": self.alias}}]
+        actions: list[Json] = [{"add": {"index": draft, "alias": self.alias}}]
         actions += [{"remove_index": {"index": old}} for old in self._indices().keys() - {draft}]
         self.server.call("POST", "_aliases", {"actions": actions})
 
-    def search_all(self, queries: Sequence[str], limit: int) -> list[list[Row]]:
+    def holders(self, stems: Sequence[str]) -> list[int]:
+        """How many passages hold each stem."""
+        counts: list[tuple[Json, Json]] = [
+            ({}, {"size": 0, "track_total_hits": True, "query": {"term": {"terms": stem}}})
+            for stem in stems
+        ]
+        answers = self.server.each(f"{self.alias}/_msearch", counts) if counts else []
+        return [answer["hits"]["total"]["value"] for answer in answers]
+
+    def search_all(self, queries: Sequence[str], limit: int) -> list[list[ScoredId]]:
         """As the embedded index's. Term statistics are those of all the shards together."""
         header = {"search_type": "dfs_query_then_fetch"}
         options = {
@@ -115,7 +123,7 @@ class ServerIndex:
         plain = "distribution" in version and int(version["number"].split(".")[0]) >= 3
         return K1 + 1 if plain else 1
 
-    def _indices(self) -> Row:
+    def _indices(self) -> Json:
         return self.server.call("GET", f"{self.alias}-*/_alias")
 
 

@@ -47,6 +47,11 @@ class PassageRow(Source):
     page: int | None  # from 1
 
 
+class PhraseRow(PassageRow):
+    tokens: str
+    phrases: list[str]
+
+
 _text, _int = pa.string(), pa.int32()
 
 

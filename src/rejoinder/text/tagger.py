@@ -1,9 +1,9 @@
 """The embedded part-of-speech tagger: TextBlob's lexicon, which ships inside its package."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-
-from textblob.en import parser
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from pathlib import Path
 
 _SUBJECTS = frozenset({"PRP", "EX", "WP", "DT", "WRB"})
 _BEFORE_NOUN = frozenset({"a", "an", "the", "its", "their", "our", "my", "your", "his"})
@@ -36,5 +36,24 @@ def _is_mark(word: str, found: str) -> bool:
 @lru_cache(maxsize=2**18)
 def _word_tag(word: str, is_first: bool = False) -> str:
     """TextBlob reads no context, except that it tries a sentence's first word in lower case too."""
-    found: str = parser.find_tags([word] if is_first else [".", word])[-1][1]
+    found: str = _textblob_tagger()([word] if is_first else [".", word])[-1][1]
     return found.partition("|")[0]
+
+
+@cache
+def _textblob_tagger() -> Callable[[list[str]], list[list[str]]]:
+    """`textblob.en.parser.find_tags`, without importing the package.
+
+    That import would bring in NLTK, SciPy and scikit-learn, which take seconds and are not used.
+    """
+    package = find_spec("textblob")
+    assert package
+    folder = Path(str(package.origin)).parent
+    lines = (folder / "en/en-lexicon.txt").read_text("utf-8").splitlines()
+    entries = (line.split() for line in lines if line.strip() and not line.startswith(";;;"))
+    lexicon = {entry[0]: entry[1] for entry in entries}
+    spec = spec_from_file_location("textblob._text", folder / "_text.py")
+    assert spec
+    assert spec.loader
+    spec.loader.exec_module(rules := module_from_spec(spec))
+    return partial(rules.find_tags, lexicon=lexicon)

@@ -23,6 +23,7 @@ from rejoinder.retrieve.indexing.report import FileOutcome, IndexReport
 from rejoinder.retrieve.indexing.segments import read_segments
 from rejoinder.retrieve.indexing.versions import VERSIONS
 from rejoinder.retrieve.postings import COLUMNS, store_index
+from rejoinder.retrieve.queries import INDEX_DETAILS
 from rejoinder.sources.paths import expand
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import AnyPath, content_id, local_folder, remove_folder, replacing
@@ -147,7 +148,7 @@ def _write_table(corpus: _Corpus, schema: pa.Schema, tally: Tally, folder: AnyPa
 
 def _write_index(corpus: _Corpus, folder: AnyPath) -> Outcome:
     remove_folder(folder / "data")
-    return Outcome(store_index(folder / "data", corpus.parts(COLUMNS)), Tally(), {})
+    return Outcome(store_index(folder / "data", corpus.parts(COLUMNS)), Tally(), INDEX_DETAILS)
 
 
 def _outcome(name: str, reading: Reading, passages: int, tally: Tally) -> FileOutcome:

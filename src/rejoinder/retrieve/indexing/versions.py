@@ -3,4 +3,4 @@
 Raise one when the same settings and inputs would give other rows.
 """
 
-VERSIONS = {"passages": 2, "phrases": 1, "index": 1}
+VERSIONS = {"passages": 2, "phrases": 2, "index": 2}
