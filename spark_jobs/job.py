@@ -57,6 +57,7 @@ class Job:
     data: AnyPath
     tally: Tally = field(default_factory=Tally)
     details: dict[str, Any] = field(default_factory=dict)
+    patterns: Sequence[str] = ()  # by which the user named `files`
 
     @property
     def partitions(self) -> int:
@@ -75,9 +76,17 @@ class Job:
         self, read: Callable[[AnyPath, Tally], Iterable[Mapping[str, Any]]], schema: pa.Schema
     ) -> DataFrame:
         """The stage's input files, streamed through `read`. A task has one, or of many a few."""
+        return self.read_numbered_files(lambda _, path, tally: read(path, tally), schema)
+
+    def read_numbered_files(
+        self, read: Callable[[int, AnyPath, Tally], Iterable[Mapping[str, Any]]], schema: pa.Schema
+    ) -> DataFrame:
+        """`read` is also given the file's place in `files`, as a worker's path may be a copy's."""
         paths = [self._for_workers(number, path) for number, path in enumerate(self.files)]
         numbers = self.spark.range(len(paths), numPartitions=min(len(paths), 8 * self.partitions))
-        return self.flat_map(numbers, lambda row, tally: read(paths[row["id"]], tally), schema)
+        return self.flat_map(
+            numbers, lambda row, tally: read(row["id"], paths[row["id"]], tally), schema
+        )
 
     def _for_workers(self, number: int, path: AnyPath) -> AnyPath:
         """A cluster whose root is in S3 shares no disk, so a local file goes through the root."""

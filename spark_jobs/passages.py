@@ -12,8 +12,10 @@ from rejoinder.corpus.passages import article_passages, is_short, no_passage_err
 from rejoinder.corpus.sketches import BANDS, SKETCH_SIZE, sketch
 from rejoinder.retrieve.indexing.versions import VERSIONS
 from rejoinder.sources.documents import read_articles
+from rejoinder.sources.paths import cited_names
 from rejoinder.sources.urls import is_web_url
 from rejoinder.spark_jobs.job import Job, Stage
+from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import ARTICLES, PASSAGES, ArticleRow, Row
 from rejoinder.store.tally import Tally
 
@@ -30,8 +32,19 @@ _SKETCHES = pa.schema(
 def run(job: Job) -> int:
     settings = job.settings.passages
     max_malformed = job.settings.inputs.max_malformed_share
-    read = partial(read_articles, max_malformed=max_malformed, urls=settings.urls)
-    articles = _each_once(job, job.read_files(read, ARTICLES), "article")
+    names = list(cited_names(job.patterns, job.files).values())
+
+    def read(number: int, path: AnyPath, tally: Tally) -> Iterator[ArticleRow]:
+        return read_articles(
+            path,
+            tally,
+            max_malformed,
+            settings.urls,
+            name=names[number],
+            text_field=settings.text_field,
+        )
+
+    articles = _each_once(job, job.read_numbered_files(read, ARTICLES), "article")
     if settings.near_duplicate < 1:
         copies = near_copies(job, articles).select("article_id").distinct().cache()
         job.tally.dropped["near_duplicate_article"] = copies.count()

@@ -175,7 +175,10 @@ class Pipeline:
     ) -> Outcome:
         with _spark_faults("start"):
             spark = spark_session(self.settings.spark, self.jars)
-        job = Job(stage.name, spark, self.settings, files, upstream, folder / "data")
+        patterns = self.inputs.patterns(stage.reads) if stage.reads else ()
+        job = Job(
+            stage.name, spark, self.settings, files, upstream, folder / "data", patterns=patterns
+        )
         remove_folder(job.data)  # what a killed attempt left
         with _spark_faults(f"finish {stage.name}"), task_progress(spark, stage.name):
             try:

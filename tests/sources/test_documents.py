@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from rejoinder.errors import UserError
 from rejoinder.sources.documents import MAX_ARTICLE_CHARACTERS, read_articles
 from rejoinder.sources.pages import MAX_PAGE_BYTES
 from rejoinder.sources.urls import is_within
@@ -95,10 +94,9 @@ def test_records_that_are_no_wanted_page_are_counted(read):
 
 @pytest.mark.parametrize("kept", [3, 40, 150, -20])
 @pytest.mark.parametrize(("name", "pack"), [("a.warc", bytes), ("a.warc.gz", gzip.compress)])
-def test_a_crawl_cut_short_is_an_error(read, name, pack, kept):
+def test_a_crawl_cut_short_is_counted(read, name, pack, kept):
     whole = pack(record(URL, PAGE))
-    with pytest.raises(UserError, match=name):
-        read(name, whole + whole[:kept])
+    assert read(name, whole + whole[:kept])[1]["file_damaged"] == 1
 
 
 @pytest.mark.parametrize(
@@ -124,16 +122,3 @@ def test_a_binary_file_named_as_a_page_is_counted(read):
 def test_a_list_of_pages_and_an_oversized_text_are_counted(read):
     assert read("manifest.jsonl", b'{"file": "a.html"}\n' * 9) == ([], {"file_without_text": 1})
     assert read("a.txt", b"a" * (MAX_ARTICLE_CHARACTERS + 9)) == ([], {"oversized_article": 1})
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "message"),
-    [
-        ("a.pdf", b"%PDF-1.7", r"a\.pdf: unknown format.*WARC.*\.html.*JSON.*CSV.*Parquet.*\.txt"),
-        ("a.txt", TEXT.encode("cp1252"), r"a\.txt is not UTF-8"),
-        ("a.warc", b"no crawl\n", r"Cannot read .*a\.warc"),
-    ],
-)
-def test_a_file_that_cannot_be_read_is_refused(read, name, content, message):
-    with pytest.raises(UserError, match=message):
-        read(name, content)

@@ -33,7 +33,8 @@ TEASERS = "".join(
 
 def read(markup, url=""):
     tally = Tally()
-    return page_article(Page(markup.encode(), url), tally) or dict(tally.dropped)
+    found = page_article(Page(markup.encode(), url), tally)
+    return {"url": found.url, "text": found.text} if found else dict(tally.dropped)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -49,7 +50,7 @@ def test_a_page_of_the_times_with_no_address_is_known_by_its_styles():
 
 def test_an_unknown_layout_goes_to_the_general_extractor_and_is_counted():
     tally = Tally()
-    assert page_article(Page(html().encode(), STORY), tally)["text"] == TEXT
+    assert page_article(Page(html().encode(), STORY), tally).text == TEXT
     assert tally.counted == {"unknown_nytimes_layout": 1}
 
 
@@ -99,13 +100,15 @@ def test_an_article_with_links_to_others_is_no_front():
     [
         ("utf-8-sig", "", None),
         ("utf-16", "", None),
+        ("utf-8-sig", '<meta charset="windows-1252">', "koi8-r"),
+        ("cp1252", "", None),
         ("cp1252", '<meta charset="ISO-8859-1">', None),
         ("cp1252", '<meta charset="koi8-r">', "windows-1252"),
         ("utf-8", "", "no-such-charset"),
     ],
 )
 def test_encodings(encoding, head, served):
-    assert page_article(Page(html(head=head).encode(encoding), "", served), Tally())["text"] == TEXT
+    assert page_article(Page(html(head=head).encode(encoding), "", served), Tally()).text == TEXT
 
 
 def test_a_page_past_a_limit_is_refused():

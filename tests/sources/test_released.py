@@ -71,7 +71,7 @@ def test_other_files_are_passed_over_quietly(tmp_path, capsys):
     assert capsys.readouterr().err == ""
 
 
-def test_a_damaged_file_of_the_release_is_named_as_damaged(tmp_path):
+def test_a_file_damaged_of_the_release_is_named_as_damaged(tmp_path):
     (tmp_path / "train.jsonl").write_bytes(LINE)
     (tmp_path / "dev.jsonl.gz").write_bytes(gzip.compress(LINE)[:20])
     with pytest.raises(UserError, match=r"dev\.jsonl\.gz is cut short"):

@@ -75,7 +75,14 @@ def test_parquet(tmp_path):
 
 def test_an_unclosed_quote_does_not_shorten_the_file_by_one_fault(tmp_path):
     with pytest.raises(UserError, match=r"51 of 101 lines.*from line 52 to line 102"):
-        read(tmp_path / "a.tsv", b"id\ttext\n" + b"1\ta\n" * 50 + b'2\t"b\n' + b"3\tc\n" * 50)
+        read(tmp_path / "a.csv", b"id,text\n" + b"1,a\n" * 50 + b'2,"b\n' + b"3,c\n" * 50)
+
+
+@pytest.mark.parametrize("texts", [['"No," she said.', "b"], ['"No.', "b"], ['"No.', 'Never."']])
+def test_a_tab_separated_cell_may_begin_with_a_quotation_mark(tmp_path, texts):
+    rows = list(zip("12", texts, strict=True))
+    saved = "".join(f"{number}\t{text}\n" for number, text in [("id", "text"), *rows])
+    assert read(tmp_path / "a.tsv", saved.encode()) == rows
 
 
 def test_a_zip_is_read_as_the_file_in_it(tmp_path):

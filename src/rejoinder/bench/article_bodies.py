@@ -11,21 +11,21 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from resiliparse.parse.html import HTMLTree
-
 from rejoinder.errors import UserError
+from rejoinder.sources.formats.article_body import article_blocks
+from rejoinder.sources.formats.markup import blocks_text, parsed
 from rejoinder.sources.lines import opened
-from rejoinder.sources.pages import Page, general_body, page_article, page_html
+from rejoinder.sources.pages import Page, page_article, page_html
 from rejoinder.store.tally import Tally
 
 
 def ours(page: Page) -> str:
     article = page_article(page, Tally())
-    return article["text"] if article else ""
+    return article.text if article else ""
 
 
 def general(page: Page) -> str:
-    return general_body(HTMLTree.parse(page_html(page)))
+    return blocks_text(article_blocks(parsed(page_html(page))))
 
 
 def token_f1(text: str, reference: str) -> float:

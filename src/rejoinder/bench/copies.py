@@ -64,7 +64,13 @@ def _rows(kind: str, patterns: Sequence[str], settings: Settings) -> Iterator[Ro
         if kind == "abstracts":
             yield from read_abstracts(path, Tally(), share)
         elif kind == "news":
-            articles = read_articles(path, Tally(), share, settings.passages.urls)
+            articles = read_articles(
+                path,
+                Tally(),
+                share,
+                settings.passages.urls,
+                text_field=settings.passages.text_field,
+            )
             yield from ({"url": row["url"], "text": row["text"]} for row in articles)
         else:
             records = read_debates(path, Tally(), settings.threads.subreddit, share)

@@ -89,6 +89,7 @@ class SampleSettings:
 
 @dataclass(frozen=True)
 class PassageSettings:
+    text_field: str
     urls: tuple[str, ...]
     near_duplicate: Annotated[float, Range(0.5, 1)]
     min_article_words: Count

@@ -95,8 +95,8 @@ def _runs(sentences: Iterable[_Sentence], settings: PassageSettings) -> list[lis
 def _sentences(text: str, debris: Debris) -> Iterator[_Sentence]:
     page = 1
     for paragraph in unwrapped(_INVISIBLE.sub(_visible, text)):
-        if bullet := BULLET.match(paragraph):
-            paragraph = paragraph[bullet.end() :]
+        if bullet := BULLET.match(paragraph.lstrip(PAGE_BREAK)):
+            paragraph = paragraph.replace(bullet[0], "", 1)
         parts = [debris.without_inline(plain_line(part)) for part in paragraph.split(PAGE_BREAK)]
         page_ends = list(accumulate(len(part) + bool(part) for part in parts))
         sentences = prose_sentences(" ".join(filter(None, parts)))

@@ -38,7 +38,12 @@ def _open_zstd(file: Any) -> Any:
 
 
 def _open_streams(opener: Callable[[IO[bytes]], Any], file: IO[bytes]) -> Any:
-    """bz2 and lzma take a damaged later stream for the end of the file, and have no switch."""
+    """A reader of joined streams that raises on a damaged one.
+
+    bz2 and lzma take a damaged later stream for the end of the file, which would lose the rest of
+    a corpus in silence. They have no public switch, so this is the one place that sets a private
+    attribute. A test of damaged streams fails if a version of Python drops it.
+    """
     streams = opener(file)
     streams._buffer.raw._trailing_error = ()
     return streams
@@ -110,11 +115,11 @@ def _naming_damage(path: AnyPath) -> Iterator[None]:
 
 
 def read_lines(
-    path: AnyPath, member: str = "", max_characters: int = 0
+    path: AnyPath, member: str = "", max_characters: int = 0, encoding: str = "utf-8-sig"
 ) -> Iterator[tuple[int, str]]:
     """Numbered lines that are not blank. One past the size limit comes cut just after it."""
     limit = max_characters or MAX_LINE_CHARACTERS
-    with opened(path, member) as raw, io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape") as file:
+    with opened(path, member) as raw, io.TextIOWrapper(raw, encoding, "surrogateescape") as file:
         pieces = iter(partial(file.readline, limit + 1), "")
         for number, line in enumerate(pieces, start=1):
             rest = line

@@ -4,27 +4,28 @@ import re
 from dataclasses import dataclass
 from typing import cast
 
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
+from lxml.html import HtmlElement
 from resiliparse.parse.html import DocumentNode, HTMLTree
+from trafilatura import extract_metadata
+from w3lib.encoding import html_to_unicode
 
 from rejoinder.sources import nytimes
+from rejoinder.sources.formats.article_body import article_blocks
+from rejoinder.sources.formats.document import Document, UnreadableError, stated
+from rejoinder.sources.formats.markup import blocks_text, markup_text, parsed
 from rejoinder.sources.nesting import is_overnested
 from rejoinder.sources.urls import is_web_url, url_path
-from rejoinder.store.schemas import Row
 from rejoinder.store.tally import Tally
 
 MAX_PAGE_BYTES = 16 * 2**20
 BINARY_HEAD = 1024  # characters, among which a NUL marks a picture, a PDF or an archive
-PROSE_WORDS = 25  # a block this long is prose even with no stop at its end
 SLUG_HYPHENS = 3  # an address that ends in so many words spells out one article's headline
 HEADLINE_WORDS = 4  # fewer are an entry in a menu
 FRONT_HEADLINES = 5
 TEASER_WORDS = 60
 
-_SENTENCE_END = re.compile(r"[.?!:;\u2026][\"'\u2019\u201d)]*(\[\w+\])*$")
+_SAVED_FROM = re.compile(r"(?:<!-- saved from url=\(\d+\)|SingleFile\s+url: )(\S+)")
 _HOME = re.compile(r"/((index|default)\.\w+)?")
-_NOT_BODY = ["figure", "figcaption", "aside", "h1"]
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Page:
     charset: str | None = None  # as its server gave it
 
 
-def page_article(page: Page, tally: Tally) -> Row | None:
-    """The page's `url` and `text`. One that is no article is counted, under what it is."""
+def page_article(page: Page, tally: Tally) -> Document | None:
+    """The page's article. One that is no article is counted, under what it is."""
     if len(page.content) > MAX_PAGE_BYTES:
         tally.dropped["oversized_page"] += 1
         return None
@@ -46,62 +47,48 @@ def page_article(page: Page, tally: Tally) -> Row | None:
     if is_overnested(html):
         tally.dropped["overnested_page"] += 1
         return None
-    tree = HTMLTree.parse(html)
-    document = cast(DocumentNode, tree.document)  # a parsed tree always has one
-    url = page.url or _stated_url(document)
+    document = cast(DocumentNode, HTMLTree.parse(html).document)  # a parsed tree always has one
+    url = page.url or _stated_url(document, html)
+    try:
+        root = parsed(html)
+    except UnreadableError:
+        tally.dropped["overnested_page"] += 1
+        return None
+    about = extract_metadata(root, extensive=False)  # a wider search finds any date on the page
     if nytimes.is_times(document, url):
         reason = nytimes.other_kind(document, url)
-        text = "" if reason else _times_body(document, html, tally)
+        text = "" if reason else _times_body(document, root, tally)
     else:
-        text = general_body(tree)
+        text = blocks_text(article_blocks(root))
         reason = "section_front" if _is_front(document, url, text) else None
     if reason or not text:
         tally.dropped[reason or "page_without_text"] += 1
         return None
-    return {"url": url, "text": text}
+    title, author, outlet = map(stated, (about.title, about.author, about.sitename))
+    return Document(text, url, title, author, outlet, about.date)
 
 
 def page_html(page: Page) -> str:
-    served = map_encoding_to_html5(page.charset or "", fallback_utf8=False)
-    encoding = served or detect_encoding(page.content, from_html_meta=True)
-    return bytes_to_str(page.content, encoding or "utf-8")
+    """As a browser decodes it: by its byte-order mark, its server, its <meta>, or else a guess."""
+    served = f"text/html; charset={page.charset}" if page.charset else None
+    return html_to_unicode(served, page.content)[1]
 
 
-def general_body(tree: HTMLTree) -> str:
-    """Any site's main content, less the blocks that are not prose: labels, bylines and buttons."""
-    text = extract_plain_text(
-        tree,
-        main_content=True,
-        list_bullets=False,
-        alt_texts=False,
-        comments=False,
-        skip_elements=_NOT_BODY,
-    )
-    return "\n\n".join(
-        block
-        for block in _blocks(text)
-        if len(block.split()) >= PROSE_WORDS or _SENTENCE_END.search(block[-40:])
-    )
-
-
-def _times_body(document: DocumentNode, html: str, tally: Tally) -> str:
-    body = "".join(part.html for part in nytimes.body_elements(document))
-    if blocks := _blocks(extract_plain_text(body, list_bullets=False, alt_texts=False)):
-        return "\n\n".join(blocks)
+def _times_body(document: DocumentNode, root: HtmlElement, tally: Tally) -> str:
+    parts = (f"<div>{part.html}</div>" for part in nytimes.body_elements(document))
+    if text := markup_text("".join(parts)):
+        return text
     tally.counted["unknown_nytimes_layout"] += 1
-    return general_body(HTMLTree.parse(html))
+    return blocks_text(article_blocks(root))
 
 
-def _blocks(text: str) -> list[str]:
-    return [block for line in text.split("\n") if (block := " ".join(line.split()))]
-
-
-def _stated_url(document: DocumentNode) -> str:
-    stated = (
+def _stated_url(document: DocumentNode, html: str) -> str:
+    addresses = (
         _attribute(document, 'link[rel~="canonical" i]', "href"),
         _attribute(document, 'meta[property="og:url" i]', "content"),
+        *_SAVED_FROM.findall(html[:BINARY_HEAD]),
     )
-    return next(filter(is_web_url, stated), "")
+    return next(filter(is_web_url, addresses), "")
 
 
 def _attribute(document: DocumentNode, selector: str, name: str) -> str:

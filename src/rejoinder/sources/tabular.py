@@ -2,9 +2,9 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator
 from typing import IO
 
 import pyarrow as pa
@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from rejoinder.store.schemas import Row
 
 SEPARATORS = ",\t;|"
+TITLE_LINES = 10
 PARQUET_BATCH_ROWS = 256  # a row may be a whole article
 
 # In place of a bad row comes its fault, since a generator that raised one could not go on.
@@ -23,30 +24,37 @@ class TableError(Exception):
     """No row of the file can be read."""
 
 
-def csv_rows(raw: IO[bytes], max_characters: int) -> NumberedRows:
-    """The first line with text is the header. Its commonest separator is the file's."""
+def csv_rows(
+    raw: IO[bytes], max_characters: int, encoding: str = "utf-8-sig", expected: Collection[str] = ()
+) -> NumberedRows:
+    """The header's commonest separator is the file's."""
     csv.field_size_limit(max_characters)
-    with io.TextIOWrapper(raw, "utf-8-sig", "surrogateescape", newline="") as file:
-        lines = iter(lambda: _line(file, max_characters), "")
+    with io.TextIOWrapper(raw, encoding, "surrogateescape", newline="") as file:
+        taken: list[str] = []  # the lines of the row that is being read
         try:
-            start, header = next(
-                ((n, line) for n, line in enumerate(lines) if line.strip(f'{SEPARATORS} "\r\n')),
-                (0, ""),
-            )
-            separator = max(SEPARATORS, key=header.count)
+            start, head = _from_header(iter(lambda: _line(file, max_characters), ""), expected)
+            separator = max(SEPARATORS, key=head[0].count)
+
+            def next_line() -> str:
+                taken.append(head.pop(0) if head else _line(file, max_characters))
+                return taken[-1]
+
             reader = csv.reader(
-                chain([header], lines), delimiter=separator, skipinitialspace=True, strict=True
+                iter(next_line, ""), delimiter=separator, skipinitialspace=True, strict=True
             )
-            names = _names(_checked(next(reader)))
+            names = _names(_checked(next(reader, [])))
         except (csv.Error, ValueError) as error:
             raise TableError(f"its header is {error}") from error
         while True:
             number = start + reader.line_num + 1
+            taken.clear()
             try:
-                if (cells := next(reader, None)) is None:
+                rows = _next_rows(reader, taken, len(names) if separator == "\t" else 0)
+                if not rows:
                     return
-                if any(map(str.strip, cells)):
-                    yield number, _named(names, _checked(cells))
+                for line, cells in enumerate(rows, start=number):
+                    if any(map(str.strip, cells)):
+                        yield line, _named(names, _checked(cells))
             except csv.Error as error:
                 # An unclosed quote swallows the rows after it, so each of its lines is a fault.
                 end = start + reader.line_num
@@ -55,6 +63,43 @@ def csv_rows(raw: IO[bytes], max_characters: int) -> NumberedRows:
             except ValueError as error:
                 start += isinstance(error, _LongLineError)
                 yield number, error
+
+
+def _from_header(lines: Iterator[str], expected: Collection[str]) -> tuple[int, list[str]]:
+    """How many lines come before the header, and those that were read from the header on.
+
+    The header is the first line with text, unless a title comes above one with an `expected` name.
+    """
+    filled = ((n, line) for n, line in enumerate(lines) if line.strip(f'{SEPARATORS} "\r\n'))
+    start, first = next(filled, (0, ""))
+    head = [first]
+    while expected and head[-1] and len(head) <= TITLE_LINES:
+        cells = re.split(f"[{SEPARATORS}]", head[-1].lower())
+        if any(re.sub(r"[\W_]", "", cell) in expected for cell in cells):
+            return start + len(head) - 1, head[-1:]
+        head.append(next(lines, ""))
+    return start, head
+
+
+def _next_rows(reader: Iterator[list[str]], taken: list[str], tab_columns: int) -> list[list[str]]:
+    """The next row, or none at the end.
+
+    Many programs never quote in tab-separated files, so a cell may begin with a quotation mark of
+    its own. Where that derails the reader, and each line that it took is a whole row, they are
+    the rows.
+    """
+
+    def unquoted() -> list[list[str]]:
+        rows = [line.rstrip("\r\n").split("\t") for line in taken if line.strip()]
+        return rows if all(len(row) == tab_columns for row in rows) else []
+
+    try:
+        cells = next(reader, None)
+    except csv.Error:
+        if rows := unquoted():
+            return rows
+        raise
+    return [] if cells is None else (len(taken) > 1 and unquoted()) or [cells]
 
 
 class _LongLineError(ValueError):

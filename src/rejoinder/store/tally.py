@@ -11,6 +11,7 @@ class Tally:
     dropped: Counter[str] = field(default_factory=Counter)  # rows, by reason
     counted: Counter[str] = field(default_factory=Counter)  # anything else worth knowing
     warnings: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # documents by name, each with why
 
     def warn(self, message: str) -> None:
         if len(self.warnings) < MAX_WARNINGS:
@@ -19,6 +20,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.dropped.update(other.dropped)
         self.counted.update(other.counted)
+        self.skipped.update(other.skipped)
         for message in other.warnings:
             self.warn(message)
 

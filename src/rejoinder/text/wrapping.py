@@ -4,15 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
-from rejoinder.text.prose import OPENING, ends_between, has_stop, starts_sentence, word_list
+from rejoinder.text.prose import (
+    CLOSING,
+    OPENING,
+    ends_between,
+    has_stop,
+    starts_sentence,
+    word_list,
+)
 
 PAGE_BREAK = "\f"
+PARAGRAPH_END = "\u2029"  # from a reader that knows; a blank line is only a strong sign
 SOFT_HYPHEN = "\u00ad"
 FULL_LINE = 0.75  # of the longest line; wrapping by hand, or by the letters' widths, is ragged
 HEADING_WORDS = 14
+WRAPPED_LINE = 40  # characters; a shorter line that stands alone is a heading
 WIDEST_WRAP = 200  # characters; a longer line is a paragraph
 
 BULLET = re.compile(r"[-*\u2022\u2023\u2013\u25aa\u25cf\u25e6\uf0b7] |\(?\d{1,2}[.)] ")
@@ -22,18 +31,61 @@ _LETTERS = re.compile(r"[^\W\d]+")
 
 
 def unwrapped(text: str) -> Iterator[str]:
-    """Each paragraph on one line. A page break stays in it, or is a paragraph by itself."""
-    lines = [line.strip(" \t\u00a0") for line in _LINE_END.split(text.replace("\u2029", "\n\n"))]
+    """Each paragraph on one line, with the page breaks that come before it or inside it."""
     hyphens = Hyphens(text)
-    block: list[str] = []
-    for line in [*lines, ""]:
-        if line.strip():
-            block.append(line)
+    held: list[str] = []
+    breaks = ""
+    text = text.replace(PARAGRAPH_END, f"{PARAGRAPH_END}\n\n")
+    lines = (line.strip(" \t\u00a0") for line in _LINE_END.split(text))
+    for is_text, block in groupby(lines, key=lambda line: bool(line.strip())):
+        if not is_text:
+            breaks = PAGE_BREAK * "".join(block).count(PAGE_BREAK)
             continue
-        yield from map(hyphens.joined, _paragraphs(block)) if len(block) > 1 else block
-        block = []
-        if PAGE_BREAK in line:
-            yield line
+        first, *rest = _paragraphs(list(block))
+        first[0] = breaks + first[0]
+        if held and _goes_on(held, first[0]):
+            held += first
+        else:
+            rest.insert(0, first)
+        for paragraph in rest:
+            if held:
+                yield hyphens.joined(held)
+            held = paragraph
+    if held:
+        yield hyphens.joined(held)
+
+
+def as_heading(text: str) -> str:
+    """With no stop, so that it is never quoted, and never joined to what follows it."""
+    return re.sub(r"[.?!\u2026]+(?=[\"'\u201d\u2019)]*( |$))", "", text) + PARAGRAPH_END
+
+
+def _goes_on(paragraph: Sequence[str], below: str) -> bool:
+    """Across a blank line, as in double-spaced text or at the end of a page."""
+    above = paragraph[-1]
+    last, first = above.rsplit(maxsplit=1)[-1], below.split(maxsplit=1)[0]
+    if above.endswith((PARAGRAPH_END, ":")) or BULLET.match(below.lstrip()):
+        return False
+    if below.startswith(PAGE_BREAK) and (len(above) >= WRAPPED_LINE or len(paragraph) > 1):
+        return not ends_between(last, first)
+    if has_stop(last) or BULLET.match(above):
+        return False
+    is_line = len(above) >= WRAPPED_LINE or len(paragraph) > 1
+    return runs_on(last, "A") if is_line and first[0].isupper() else first[0].islower()
+
+
+def break_ends_paragraph(above: str, below: str, is_bold: bool) -> bool:
+    """For a line break that a writer typed, where the lines' lengths say nothing."""
+    last, first = above.split()[-1], below.split()[0]
+    if BULLET.match(below) or has_stop(last):
+        return bool(BULLET.match(below)) or ends_between(last, first)
+    if runs_on(last, first):
+        return False
+    # A capital is a sign of a new sentence, unless the word is a name and would have one anyway.
+    word = first.strip(OPENING + CLOSING + ",:;.")
+    tag = _english().get(word) or _english().get(word.lower(), "NNP")
+    is_common = word.istitle() and word != "I" and word.lower() in _english() and "NNP" not in tag
+    return is_bold or is_common or above.isupper() or above.startswith("By ")
 
 
 def _paragraphs(block: Sequence[str]) -> Iterator[list[str]]:
@@ -82,12 +134,13 @@ class Hyphens:
             bare = line.rstrip()
             if bare.endswith((SOFT_HYPHEN, "-", "\u2010")) and bare[-2:-1].isalnum():
                 # A page break moves to the end of the word, which is cited on its first page.
-                word, _, rest = below.lstrip().partition(" ")
+                word, _, rest = below.replace(PAGE_BREAK, " ").strip(" ").partition(" ")
                 breaks = PAGE_BREAK * (line[len(bare) :] + below).count(PAGE_BREAK)
                 parts.append(self._before(bare, word))
-                line = f"{word}{breaks} {rest.replace(PAGE_BREAK, '')}".rstrip(" ")
+                line = f"{word}{breaks} {rest}".rstrip(" ")
             else:
-                parts.append(line + " ")
+                is_dashed = line.endswith(("\u2013", "\u2014", "/")) and line[-2:-1].isalnum()
+                parts.append(line if is_dashed else line + " ")
                 line = below
         return "".join([*parts, line])
 
@@ -112,14 +165,15 @@ class Hyphens:
             return whole not in self._words
         if compound in _english():
             return shorter > 3 or whole not in _english()
-        return whole not in _english() and shorter > 2 and {head, tail} <= _english()
+        return whole not in _english() and shorter > 2 and {head, tail} <= _english().keys()
 
 
 @cache
-def _english() -> set[str]:
-    """The words that TextBlob's tagger knows, read without the second that importing it takes."""
+def _english() -> dict[str, str]:
+    """TextBlob's words and their tags, read without the second that importing it takes."""
     package = find_spec("textblob")
     assert package
     assert package.origin
     lexicon = Path(package.origin).parent / "en" / "en-lexicon.txt"
-    return {line.partition(" ")[0] for line in lexicon.read_text("utf-8").splitlines()}
+    entries = (line.partition(" ") for line in lexicon.read_text("utf-8").splitlines())
+    return {word: tag for word, _, tag in entries}

@@ -24,7 +24,7 @@ from rejoinder.retrieve.indexing.segments import read_segments
 from rejoinder.retrieve.indexing.versions import VERSIONS
 from rejoinder.retrieve.postings import COLUMNS, store_index
 from rejoinder.retrieve.queries import INDEX_DETAILS
-from rejoinder.sources.paths import expand
+from rejoinder.sources.paths import cited_names, own_files
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import AnyPath, content_id, local_folder, remove_folder, replacing
 from rejoinder.store.root import Outcome, Recipe, Result, Root
@@ -51,11 +51,12 @@ class _Corpus:
 
 def build(root: Root, patterns: Sequence[str], settings: Settings) -> IndexReport:
     _check(settings)
-    paths = expand("index", patterns)
+    paths = own_files("index", patterns)
+    names = cited_names(patterns, paths)
     digests = [content_id(path) for path in paths]
     decisive = flatten(settings, "inputs", "passages", "phrases")
     files = {
-        fingerprint(VERSIONS, decisive, digest, path.name): path
+        fingerprint(VERSIONS, decisive, digest, names[path]): (names[path], path)
         for digest, path in zip(digests, paths, strict=True)
     }
     with _segments_folder(root) as folder:
@@ -64,8 +65,8 @@ def build(root: Root, patterns: Sequence[str], settings: Settings) -> IndexRepor
         index = _store(root, corpus, sorted(digests), settings)
     counts = Counter(corpus.passages["file"].filter(corpus.kept).to_pylist())
     outcomes = [
-        _outcome(path.name, readings[key], counts[key], corpus.tallies[key])
-        for key, path in files.items()
+        _outcome(name, readings[key], counts[key], corpus.tallies[key])
+        for key, (name, _) in files.items()
     ]
     return IndexReport(index.rows, tuple(outcomes))
 
@@ -153,6 +154,6 @@ def _write_index(corpus: _Corpus, folder: AnyPath) -> Outcome:
 
 def _outcome(name: str, reading: Reading, passages: int, tally: Tally) -> FileOutcome:
     if reading.fault:
-        return FileOutcome(name, "skipped", 0, reading.fault)
+        return FileOutcome(name, "read" if passages else "skipped", passages, reading.fault)
     reason = None if passages else f"no passage ({listing(tally.dropped) or 'no text'})"
     return FileOutcome(name, "read", passages, reason)

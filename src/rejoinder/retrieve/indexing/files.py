@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from rejoinder.config.settings import Settings
-from rejoinder.errors import UserError
 from rejoinder.retrieve.indexing import segments
 from rejoinder.retrieve.indexing.pool import run_all
 from rejoinder.retrieve.indexing.segments import FileArticle
@@ -19,7 +18,7 @@ from rejoinder.store.tally import Tally
 CATALOGUE = "files.json"
 BATCH_BYTES = 2**20
 
-Files = Mapping[str, AnyPath]  # by a key that covers the name, the content and the settings
+Files = Mapping[str, tuple[str, AnyPath]]  # name and path, by a key of name, content and settings
 
 
 @dataclass
@@ -27,7 +26,7 @@ class Reading:
     """What came of reading one file."""
 
     tally: Tally = field(default_factory=Tally)
-    fault: str | None = None  # why it was skipped
+    fault: str | None = None  # why it was skipped, or read only in part
 
 
 def read_changed(folder: Path, files: Files, settings: Settings) -> dict[str, Reading]:
@@ -38,7 +37,7 @@ def read_changed(folder: Path, files: Files, settings: Settings) -> dict[str, Re
     """
     readings = {key: found for key, found in _catalogue(folder).items() if key in files}
     _settle(folder, readings)
-    if new := {key: path for key, path in files.items() if key not in readings}:
+    if new := {key: file for key, file in files.items() if key not in readings}:
         read = partial(_read_batch, folder=folder, settings=settings)
         for found in run_all("reading", read, _batches(new), settings.spark.cores):
             readings |= found
@@ -62,17 +61,17 @@ def _settle(folder: Path, readings: Mapping[str, Reading]) -> None:
         for key, found in readings.items()
     }
     write_document(folder / CATALOGUE, {"files": listed})
-    segments.keep_only(folder, [key for key, found in readings.items() if not found.fault])
+    segments.keep_only(folder, list(readings))
 
 
 def _batches(files: Files) -> Sequence[Files]:
-    batches: list[dict[str, AnyPath]] = []
+    batches: list[dict[str, tuple[str, AnyPath]]] = []
     size = BATCH_BYTES
-    for key, path in files.items():
+    for key, (name, path) in files.items():
         if size >= BATCH_BYTES:
             batches.append({})
             size = 0
-        batches[-1][key] = path
+        batches[-1][key] = name, path
         size += path.stat().st_size if isinstance(path, Path) else BATCH_BYTES // 16
     return batches
 
@@ -81,17 +80,18 @@ def _read_batch(files: Files, folder: Path, settings: Settings) -> dict[str, Rea
     readings = {key: Reading() for key in files}
 
     def articles() -> Iterator[FileArticle]:
-        for key, path in files.items():
-            try:
-                read = read_articles(
-                    path,
-                    readings[key].tally,
-                    settings.inputs.max_malformed_share,
-                    settings.passages.urls,
-                )
-                yield from (FileArticle(key, *numbered) for numbered in enumerate(read))
-            except UserError as error:
-                readings[key] = Reading(fault=str(error))
+        for key, (name, path) in files.items():
+            tally = readings[key].tally
+            read = read_articles(
+                path,
+                tally,
+                settings.inputs.max_malformed_share,
+                settings.passages.urls,
+                name=name,
+                text_field=settings.passages.text_field,
+            )
+            yield from (FileArticle(key, *numbered) for numbered in enumerate(read))
+            readings[key].fault = tally.skipped.get(name)
 
     segments.write_segments(folder, articles())
     return readings
