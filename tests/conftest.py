@@ -14,6 +14,7 @@ os.environ["ES_JAVA_OPTS"] = "-XX:TieredStopAtLevel=1"
 os.environ["OPENSEARCH_JAVA_OPTS"] = "-XX:TieredStopAtLevel=1"
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings as hypothesis_settings
 
 from rejoinder.config.load import load_settings
@@ -24,6 +25,22 @@ from support.replies import documents_root
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Arranges the tests for `--dist loadgroup`, under which a free worker takes the next group.
+
+    A file is a group, so that its fixtures are made once. The cluster's files share their servers,
+    so they are one. The longest groups go first, or one worker would end long after the other.
+    """
+    if not hasattr(config, "workerinput"):
+        return
+    for item in items:
+        group = "cluster" if item.get_closest_marker("cluster") else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
+    longest = ("cluster", "distributed")
+    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in longest])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -56,11 +73,21 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def demo_root(spark, tmp_path_factory):
-    """A whole run on the demo data. Tests that would change it take `root_copy`."""
+    """A whole run on the demo data. Tests that would change it take `root_copy`.
+
+    Of several workers, the first to need it runs it, and the others take a copy.
+    """
     root = tmp_path_factory.mktemp("demo") / "a root 10:00 [1]"
-    done = rejoinder("run", "--root", root)
-    assert done.status == 0, done.err
-    (root.parent / "stdout.txt").write_text(done.out)
+    own = tmp_path_factory.getbasetemp()
+    finished = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "finished-demo"
+    with FileLock(f"{finished}.lock"):
+        if finished.exists():
+            shutil.copytree(finished, root.parent, dirs_exist_ok=True)
+        else:
+            done = rejoinder("run", "--root", root)
+            assert done.status == 0, done.err
+            (root.parent / "stdout.txt").write_text(done.out)
+            shutil.copytree(root.parent, finished)
     return root
 
 

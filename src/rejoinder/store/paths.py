@@ -1,4 +1,4 @@
-"""A place is a local path or an `s3://` one. These are the operations that differ between them."""
+"""A path is local or in S3. These are the operations that differ between the two."""
 
 import hashlib
 import os
@@ -86,7 +86,7 @@ def _in_store(path: AnyPath) -> tuple[fs.FileSystem, str]:
 
 @contextmanager
 def replacing(path: AnyPath) -> Iterator[Path]:
-    """A local draft to write to, which takes the place of `path` once the block has ended well."""
+    """A local draft to write to, which replaces `path` once the block has ended well."""
     if isinstance(path, S3Path):
         with TemporaryDirectory() as folder:
             yield Path(folder, "draft")

@@ -1,6 +1,7 @@
 """Objects in S3 through pyarrow, with as much of pathlib's interface as the project uses.
 
-Credentials come from the usual AWS chain, and are never held here.
+Credentials come from the usual AWS chain, and are never held here. universal-pathlib offers the
+same interface, but through s3fs, a second S3 client beside the one that reads the tables.
 """
 
 import io
