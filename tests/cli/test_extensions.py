@@ -11,7 +11,7 @@ from rejoinder.store.root import Root
 from rejoinder.text.tokens import holds, tokenized
 from support.commands import rejoinder, show, stages
 from support.realisers import EXTENDED_PLANNERS
-from support.replies import OPINION, SMALL_JUDGES, typed_debates
+from support.replies import OPINION, SMALL_JUDGES, assert_served_as_scored, typed_debates
 
 SHORT = ["--set=train.max_steps=3", "--set=train.validation_examples=2"]
 REALISER = "pretrained-realiser"
@@ -44,11 +44,7 @@ def root(demo_root, tmp_path_factory, tiny_t5):
 )
 def test_reply_says_what_is_scored(root, system):
     succeed("generate", system, "--root", root)
-    replier, outputs = Replier(root), by_id(f"outputs/{system}", root)
-    for name, debate in typed_debates(root).items():
-        reply = replier.reply(*debate, system=system)
-        assert reply.text == outputs[name]["text"]
-        assert [passage.passage_id for passage in reply.evidence] == outputs[name]["passage_ids"]
+    assert_served_as_scored(root, system)
 
 
 def test_both_realisers_follow_the_same_plan(root):

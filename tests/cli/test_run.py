@@ -47,11 +47,14 @@ def test_fixed_speaker_runs_multi_speakers_model_on_other_ids(demo_root, report)
     assert fixed["perplexity"] != learned["perplexity"]
 
 
-def test_retrieval_replies_with_the_top_passage(demo_root):
+def test_retrieval_opens_a_debate_with_the_top_passage(demo_root):
     hits = {row["sample_id"]: row["hits"] for row in show("retrieve", demo_root)}
     passages = {row["passage_id"]: row["text"] for row in show("passages", demo_root)}
-    for row in show("outputs/retrieval", demo_root):
-        assert row["text"] == passages[hits[row["sample_id"]][0]["passage_id"]]
+    openings = {row["sample_id"] for row in show("samples", demo_root) if not row["history"]}
+    rows = [row for row in show("outputs/retrieval", demo_root) if row["sample_id"] in openings]
+    assert rows
+    for row in rows:
+        assert row["text"].split() == passages[hits[row["sample_id"]][0]["passage_id"]].split()
 
 
 def test_score_gives_the_reports_figures(demo_root, report, tmp_path):

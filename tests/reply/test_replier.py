@@ -8,11 +8,11 @@ import pytest
 
 from rejoinder.corpus.opinions import MAX_CHARACTERS, MAX_TURNS
 from rejoinder.models.encoding import Encoding
-from rejoinder.reply import Replier, Turn, UserError
+from rejoinder.reply import Replier, Turn, UserError, index
 from rejoinder.systems.edits import checked_edits
 from rejoinder.text.tokens import holds, tokenized
 from support.commands import show
-from support.replies import DOCUMENTS, OPINION, typed_debates
+from support.replies import DOCUMENTS, OPINION, assert_served_as_scored, typed_debates
 
 REBUTTAL = pytest.param("rebuttal", marks=pytest.mark.hub)
 SYSTEMS = ["retrieval", "single", "multi-speaker"]
@@ -48,10 +48,12 @@ def test_a_planner_reads_and_writes_what_it_does_from_sparks_tables(
         assert planned(reply) == [p for s in outputs[name]["sentences"] for p in s["phrases"]]
 
 
-def test_retrieval_opens_as_it_is_scored(demo_root, replier, debates):
-    outputs = {row["sample_id"]: row["text"] for row in show("outputs/retrieval", demo_root)}
-    for name, (opinion, _) in debates.items():
-        assert replier.reply(opinion, system="retrieval").text == outputs[name]
+@pytest.mark.parametrize("system", [*SYSTEMS, "multi", "generic", "fixed-speaker"])
+def test_the_reply_that_is_served_is_the_one_that_is_scored(demo_root, system):
+    assert_served_as_scored(demo_root, system)
+
+
+def test_systems_are_listed_best_first(replier):
     assert replier.systems == ("rebuttal", "retrieval", "multi-speaker", "multi", "single")
 
 
@@ -180,3 +182,15 @@ def test_threads_can_share_a_replier(replier):
 def test_mistakes_are_explained(replier, arguments, message):
     with pytest.raises(UserError, match=re.escape(message)):
         replier.reply(**{"opinion": OPINION} | arguments)
+
+
+def test_a_new_index_is_picked_up(tmp_path):
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "trams.txt").write_text("Free trams drew very few drivers.")
+    index(notes, tmp_path / "root")
+    replier = Replier(tmp_path / "root")
+    with pytest.raises(UserError, match="No evidence"):
+        replier.reply("Beehives are good", system="retrieval")
+    (notes / "bees.txt").write_text("Beehives crowd out wild pollinators.")
+    index(notes, tmp_path / "root")
+    assert replier.reply("Beehives are good", system="retrieval").evidence[0].url == "bees.txt"

@@ -1,9 +1,19 @@
 """Opinions, and a root that holds a few documents and nothing else. All are model-written."""
 
 import json
+from dataclasses import replace
 
 from rejoinder.config.inputs import DEMO
-from rejoinder.reply import Turn
+from rejoinder.config.systems import load_system
+from rejoinder.context import continuing
+from rejoinder.corpus.opinions import clean_debate
+from rejoinder.evaluate.replies import read_replies
+from rejoinder.reply import DeclinedError, Replier, Reply, Request, Turn
+from rejoinder.reply.replier import DEMO_NOTE
+from rejoinder.retrieve.retriever import open_retriever
+from rejoinder.store.root import Root
+from rejoinder.systems.registry import is_served, system_class
+from rejoinder.systems.system import Resources
 from support.commands import rejoinder, show
 from support.debates import write_lines
 from support.studies import MARKUP
@@ -62,3 +72,32 @@ def documents_root(folder):
     done = rejoinder("prepare", "index", "--news", news, "--root", folder / "root", short)
     assert done.status == 0, done.err
     return folder / "root"
+
+
+def assert_served_as_scored(path, reference):
+    """The whole reply, to every test debate as it was typed, some of which have a history.
+
+    A system that is only for comparisons is asked directly, as `Replier` would ask it.
+    """
+    root, config = Root(path), load_system(reference)
+    replier = Replier(path, systems=[reference])
+    scored = read_replies(root, root.current(f"outputs/{config.name}"))
+    settings = continuing(str(path), None, None, None).settings
+    if not is_served(config):
+        retriever = open_retriever(root, root.current("index"), settings)
+        model = root.current(f"models/{config.model}")
+        system = system_class(config)(Resources(config, root, settings, lambda: retriever, model))
+
+    def served(opinion, history):
+        if is_served(config):
+            reply = replier.reply(opinion, history, system=config.name)
+            return replace(reply, notes=tuple(note for note in reply.notes if note != DEMO_NOTE))
+        kept = [] if config.history == "removed" else history
+        return system.reply(Request(clean_debate(opinion, kept, settings.samples.max_turns)))
+
+    for name, debate in typed_debates(path).items():
+        try:
+            reply = served(*debate)
+        except DeclinedError as declined:
+            reply = Reply(config.name, "", notes=(str(declined),))
+        assert reply == scored[name], (reference, name)

@@ -23,6 +23,11 @@ class HeldOut:
 
     def __init__(self, root: Root, examples: Result, system: System, rank: int, ranks: int) -> None:
         self._root, self._examples, self._system = root, examples, system
+        # A GPU machine may be given the examples alone. Their tokens then stand for the texts, as
+        # they do for released examples, which were made from no earlier stage.
+        corpus = [stage for stage in ("samples", "phrases") if stage in examples.upstream]
+        if system.example_columns and not all(root.find(s, examples.upstream[s]) for s in corpus):
+            self._examples = replace(examples, upstream={})
         self._config, self._rank, self._ranks = system.resources.config, rank, ranks
         by_target = examples.settings["retrieve.oracle"]
         can_search = "index" in examples.upstream and not by_target

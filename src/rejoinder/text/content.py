@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from Stemmer import Stemmer
-
 from rejoinder.text.stopwords import is_content_word
 
 MAX_STEM_CHARACTERS = 100  # Lucene would split a much longer one, unlike the embedded index
@@ -15,6 +13,8 @@ def content_stem(token: str) -> str | None:
     """The stem of a lower-case token; None for a stop word, a number, a mark or one letter."""
     if not is_content_word(token):
         return None
+    from Stemmer import Stemmer  # here, since `train` must load on an image that lacks it
+
     stem: str = Stemmer("english", 0).stemWord(token)
     return stem[:MAX_STEM_CHARACTERS]
 
