@@ -13,6 +13,7 @@ from rejoinder.models.weights import load_weights
 from rejoinder.store.root import Root
 from rejoinder.tracking.metrics import read_metrics
 from support.commands import rejoinder, show
+from support.replies import assert_served_as_scored
 
 SHORT = ["--set=train.max_steps=2", "--set=train.validation_examples=2"]
 SHORT += ["--set=seq2seq.max_sentences=2", "--set=seq2seq.max_keyphrases=2"]
@@ -126,6 +127,10 @@ def test_all_compares_the_systems_of_both_papers_and_scores_relevance(root_copy)
     assert "relevance/hard" in Root(root_copy).current("scores/seq2seq").upstream
     assert "oracle-plan (oracle)" in done.out
     assert "<h3>Pre-training</h3>" in (root_copy / "report.html").read_text()
+
+    # These two read what no user could type: the target's plan, and another thread's history.
+    for system in sorted(scores.keys() - {"oracle-plan", "swapped-history"}):
+        assert_served_as_scored(root_copy, system)
 
     succeed("rate", "export", root_copy / "tasks.csv", "--root", root_copy)
     rated = load_study(root_copy / "studies/default").outputs
