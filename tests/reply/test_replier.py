@@ -9,7 +9,7 @@ import pytest
 from rejoinder.corpus.opinions import MAX_CHARACTERS, MAX_TURNS
 from rejoinder.models.encoding import Encoding
 from rejoinder.reply import Replier, Turn, UserError, index
-from rejoinder.systems.edits import checked_edits
+from rejoinder.reply.arguments import checked_edits
 from rejoinder.text.tokens import holds, tokenized
 from support.commands import show
 from support.replies import DOCUMENTS, OPINION, assert_served_as_scored, typed_debates

@@ -15,8 +15,8 @@ from rejoinder.errors import UserError, unknown
 from rejoinder.models.pretrained import UnavailableError, is_installed
 from rejoinder.progress import warn
 from rejoinder.records import Reply, Turn
+from rejoinder.reply.arguments import checked_edits
 from rejoinder.retrieve.retriever import open_retriever
-from rejoinder.systems.edits import checked_edits
 from rejoinder.systems.registry import is_served, rank, system_class
 from rejoinder.systems.system import DeclinedError, Request, Resources, System, answers
 
@@ -76,7 +76,8 @@ class Replier:
         """`styles` are by sentence, from 1. By default, the best system that can obey replies."""
         turns = turns_of([history] if isinstance(history, str) else history)
         debate = clean_debate(opinion, turns, self._settings.samples.max_turns)
-        request = Request(debate, checked_edits(pin, ban, styles or {}))
+        typed = tuple(turn.text for turn in turns)
+        request = Request(debate, checked_edits(pin, ban, styles or {}), typed)
         with self._lock:
             self._follow_index()
             styled = bool(request.edits.styles)

@@ -33,7 +33,8 @@ def quotes_of(passage: Passage, allows: Allows) -> Iterator[Quote]:
 
 def quotable(request: Request) -> Allows:
     """A sentence may be quoted unless it holds a banned phrase, or the debate has had it."""
-    said = " ".join(tokenized(turn.text) for turn in request.debate.history)
+    turns = request.typed_turns or [turn.text for turn in request.debate.history]
+    said = " ".join(map(tokenized, turns))
     return lambda tokens: request.edits.allows(tokens) and not holds(said, tokens)
 
 

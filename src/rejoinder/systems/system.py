@@ -38,6 +38,7 @@ class Request:
 
     debate: Debate
     edits: Edits = field(default_factory=Edits)
+    typed_turns: tuple[str, ...] = ()  # all of them, uncleaned; the debate has only the newest
     # The passages that the examples stage found, where they stand in for a search: for networks,
     # for released examples, which have no index, and under retrieve.oracle.
     evidence: tuple[Passage, ...] | None = None
