@@ -15,8 +15,8 @@ from rejoinder.evaluate.scores.bleu import bleu, bleu_statistics
 from rejoinder.models.decoding.drafts import network_replies
 from rejoinder.models.folder import Model
 from rejoinder.store.paths import AnyPath
-from rejoinder.store.schemas import Row
-from rejoinder.store.tables import read_rows
+from rejoinder.store.rows import ExampleRow
+from rejoinder.store.splits import read_examples
 from rejoinder.text.tokens import tokenized
 from rejoinder.tracking.metrics import Record
 
@@ -27,8 +27,8 @@ def validate(
     """On the split's first rows, which are a random sample, each against its own target."""
     search, size = settings.validation, settings.run.decode_batch
 
-    def rows() -> Iterator[Row]:
-        every = read_rows(folder, ["sample_id", *model.encoding.columns])
+    def rows() -> Iterator[ExampleRow]:
+        every = read_examples(folder, ["sample_id", *model.encoding.columns])
         ours = islice(every, world.rank, settings.train.validation_examples or None, world.size)
         return takewhile(lambda _: not stop.is_set(), ours)
 

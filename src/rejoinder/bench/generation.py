@@ -1,7 +1,7 @@
 """`bench generate`: the batched beam beside a list of hypotheses for each input."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from rejoinder.bench.baseline import usual_search
 from rejoinder.bench.machine import clock, device_name, matmul_peak
@@ -13,6 +13,7 @@ from rejoinder.models.decoding.search import search
 from rejoinder.models.encoding import Example
 from rejoinder.models.planner.planner import Planner
 from rejoinder.progress import say
+from rejoinder.store.rows import NetworkRow
 from rejoinder.store.tables import chunked
 from rejoinder.text.tokens import EOS
 
@@ -26,7 +27,7 @@ def bench_generation(settings: Settings, inputs: int) -> dict[str, Any]:
     assert isinstance(planner, Planner)
     planner.content.state_score.bias.data.fill_(-10)
     planner.realiser.project.bias.data[EOS] = -20
-    examples = model.encoding(list(random_rows(inputs, settings)))
+    examples = model.encoding(cast(list[NetworkRow], list(random_rows(inputs, settings))))
 
     def batched(chosen: list[Example]) -> list[list[int]]:
         return [

@@ -21,7 +21,8 @@ from rejoinder.models.batch import POOL_BATCHES, Batch, collate
 from rejoinder.models.folder import Model
 from rejoinder.progress import say
 from rejoinder.store.schemas import EXAMPLES
-from rejoinder.store.tables import chunked, read_rows, write_rows
+from rejoinder.store.splits import read_examples
+from rejoinder.store.tables import chunked, write_rows
 from rejoinder.train.engines import Engine
 from rejoinder.train.loop import new_engine
 from rejoinder.train.parts import Part
@@ -102,7 +103,8 @@ def _time_baseline(folder: Path, settings: Settings, seconds: float, world: Worl
     model = random_model(settings, UsualPlanner)
     exact = replace(settings, train=replace(settings.train, precision="fp32"))
     engine = Engine(TextObjective(model.network.to(world.device), exact), exact.engine, world)
-    batches = map(model.encoding, chunked(read_rows(folder), settings.train.batch_size))
+    rows = read_examples(folder, model.encoding.columns)
+    batches = map(model.encoding, chunked(rows, settings.train.batch_size))
     steps = [[Part.of(collate(examples).tensors, 1.0)] for examples in batches]
     return _timed(engine, model, cycle(steps), seconds)
 

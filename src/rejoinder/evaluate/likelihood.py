@@ -14,7 +14,7 @@ from rejoinder.models.encoding import FIRST_PHRASE
 from rejoinder.models.folder import Model
 from rejoinder.models.planner.content import select
 from rejoinder.models.planner.planner import PlanLosses
-from rejoinder.store.schemas import Row
+from rejoinder.store.rows import NetworkRow
 from rejoinder.store.tables import chunked
 from rejoinder.text.tokens import PAD, UNK
 
@@ -29,7 +29,11 @@ def perplexity(loss: float, tokens: float) -> float:
 
 @torch.inference_mode()
 def likelihood_counts(
-    rows: Iterable[Row], model: Model, unigram: Tensor, search: SearchSettings, batch_size: int
+    rows: Iterable[NetworkRow],
+    model: Model,
+    unigram: Tensor,
+    search: SearchSettings,
+    batch_size: int,
 ) -> Counts:
     """Teacher-forced: each word and each selection is predicted from the true ones before it."""
 

@@ -1,8 +1,8 @@
 """Replies as the rows of an outputs table, and back again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rejoinder.config.systems import SystemConfig, load_system
 from rejoinder.models.reranking import token_sentences
@@ -142,5 +142,5 @@ def readable_sentences(tokens: str) -> list[str]:
     return [detokenize(sentence.split()) for sentence in token_sentences(tokens)]
 
 
-def target_tokens(row: Row) -> str:
+def target_tokens(row: Mapping[str, Any]) -> str:
     return " ".join(sentence["tokens"] for sentence in row["sentences"])

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import cast
 
 from rejoinder.corpus.examples import debate_of
 from rejoinder.evaluate.corpus import sample_texts
 from rejoinder.evaluate.held_out import rows_to_answer
 from rejoinder.evaluate.replies import example_passages
-from rejoinder.models.histories import COLUMNS, swapped_histories, with_history
+from rejoinder.models.histories import COLUMNS, HistoryRow, swapped_histories, with_history
 from rejoinder.records import Debate
 from rejoinder.store.ids import text_id
 from rejoinder.store.root import Result, Root
-from rejoinder.store.schemas import Row
-from rejoinder.store.splits import split_folder
+from rejoinder.store.rows import ExampleRow, TurnTokens
+from rejoinder.store.splits import read_examples, split_folder
 from rejoinder.store.tables import read_rows
 from rejoinder.systems.system import Request, System
 
@@ -32,20 +33,23 @@ class HeldOut:
         by_target = examples.settings["retrieve.oracle"]
         can_search = "index" in examples.upstream and not by_target
         self._gives_evidence = bool(system.example_columns) or not can_search
-        self._histories: dict[str, list[Row]] = {}
+        self._histories: dict[str, list[TurnTokens]] = {}
         if self._config.history == "swapped":
-            self._histories = swapped_histories(read_rows(split_folder(examples, "test"), COLUMNS))
+            self._histories = swapped_histories(
+                read_examples(split_folder(examples, "test"), COLUMNS)
+            )
 
         # An oracle's input depends on the target. Any other is the same throughout a debate.
-        key = "sample_id" if by_target or self._config.oracle else "context_id"
+        by_sample = by_target or self._config.oracle
         groups: dict[str, list[str]] = {}
         self._evidence: dict[str, list[str]] = {}  # passages' ids, by each group's first sample
         for row in self._rows(["passages"] * self._gives_evidence, "debates"):
-            if row[key] not in groups:
+            key = row["sample_id"] if by_sample else row["context_id"]
+            if key not in groups:
                 self._evidence[row["sample_id"]] = [
                     p["passage_id"] for p in row.get("passages", ())
                 ]
-            groups.setdefault(row[key], []).append(row["sample_id"])
+            groups.setdefault(key, []).append(row["sample_id"])
         self.groups = list(groups.values())  # for each request, the samples that it stands for
 
     def requests(self) -> Iterator[Request]:
@@ -62,18 +66,18 @@ class HeldOut:
                     example=row if self._system.example_columns else None,
                 )
 
-    def examples(self, doing: str) -> Iterator[Row]:
+    def examples(self, doing: str) -> Iterator[ExampleRow]:
         """Every sample's row, in the columns that the system reads, with any ablation applied."""
         rows = self._rows(list(self._system.example_columns), doing)
         if self._config.history == "own":
             return rows
         return (with_history(row, self._histories) for row in rows)
 
-    def _rows(self, columns: list[str], doing: str) -> Iterator[Row]:
+    def _rows(self, columns: list[str], doing: str) -> Iterator[ExampleRow]:
         debates, label = self._system.settings.test.debates, f"{self._system.name}, {doing}"
         for row in rows_to_answer(self._examples, columns, debates, label):
             if int(text_id(row["thread_id"]), 16) % self._ranks == self._rank:
-                yield row
+                yield cast(ExampleRow, row)
 
     def _debates(self) -> dict[str, Debate]:
         """By sample. An ablation changes a debate's history just as it does an example's."""
@@ -85,11 +89,16 @@ class HeldOut:
         debates = {
             s["sample_id"]: debate_of(s) for s in sample_texts(self._root, self._examples, rows)
         }
-        told = [row | {"history": debates[name].history} for name, row in rows.items()]
+        told = [
+            HistoryRow(
+                thread_id=row["thread_id"],
+                context_id=row["context_id"],
+                history=[*debates[name].history],
+            )
+            for name, row in rows.items()
+        ]
         donated = swapped_histories(told) if self._config.history == "swapped" else {}
         return {
-            name: replace(
-                debates[name], history=tuple(with_history(rows[name], donated)["history"])
-            )
+            name: replace(debates[name], history=tuple(donated.get(rows[name]["context_id"], ())))
             for name in self._evidence
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +13,14 @@ from rejoinder.config.settings import NetworkSettings
 from rejoinder.config.systems import Context, Speakers
 from rejoinder.models.reranking import rerank
 from rejoinder.models.vocabulary import Numbered, Vocabulary
-from rejoinder.store.schemas import AUTHOR, SPECIAL_SPEAKER, STYLES, Row
+from rejoinder.store.rows import NetworkRow, Tokens, TurnTokens
+from rejoinder.store.schemas import AUTHOR, SPECIAL_SPEAKER, STYLES
 from rejoinder.text.tokens import END, EOS, SEP, START, UNK, detokenize
 
 # Every bank opens with two functional phrases.
 START_SLOT, END_SLOT, FIRST_PHRASE = range(3)
+
+ContextPart = TurnTokens | Tokens  # what follows the post in the input: a turn or a passage
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,13 @@ class Encoding:
     def _reranks(self) -> bool:
         return self.context == "passages" and self.evidence_sentences > 0
 
-    def __call__(self, rows: Sequence[Row]) -> list[Example]:
+    def __call__(self, rows: Sequence[NetworkRow]) -> list[Example]:
         """Many rows at a time are far faster than one."""
         contexts = list(map(self.context_parts, rows))
         texts = [row["post"] for row in rows]
         for row, context in zip(rows, contexts, strict=True):
-            texts += [part["tokens"] for part in (*context, *row["bank"], *row["sentences"])]
+            for parts in (context, row["bank"], row["sentences"]):
+                texts += [part["tokens"] for part in parts]
         ids, rare = self.vocabulary.number(texts)
         return [self._example(*pair, ids, rare) for pair in zip(rows, contexts, strict=True)]
 
@@ -97,7 +101,9 @@ class Encoding:
         runs = map(str.split, phrases)
         return [[ids[word] for word in run] for run in runs if ids.keys() >= set(run)]
 
-    def _example(self, row: Row, context: list[Row], ids: Numbered, rare: list[str]) -> Example:
+    def _example(
+        self, row: NetworkRow, context: list[ContextPart], ids: Numbered, rare: list[str]
+    ) -> Example:
         source, speakers = self._unfold(row, context, ids)
         unknown = dict.fromkeys([word for word in source if word < 0])
         extended = {word: len(self.vocabulary) + number for number, word in enumerate(unknown)}
@@ -117,11 +123,11 @@ class Encoding:
             keyphrases=keyphrases,
         )
 
-    def context_parts(self, row: Row) -> list[Row]:
+    def context_parts(self, row: NetworkRow) -> list[ContextPart]:
         """Enough of the newest turns, or of the best passages, to fill their room."""
-        offered = [] if self.context == "none" else row[self.context]
+        offered: Sequence[ContextPart] = [] if self.context == "none" else row[self.context]
         if self._reranks:
-            offered = rerank(_query(row), offered, self.evidence_sentences)
+            offered = rerank(_query(row), row["passages"], self.evidence_sentences)
         order = -1 if self.context == "history" else 1
         parts, room = [], self.limits.max_context_tokens
         for part in offered[::order]:
@@ -130,14 +136,17 @@ class Encoding:
                 room -= part["tokens"].count(" ") + 1
         return parts[::order]
 
-    def _unfold(self, row: Row, context: list[Row], ids: Numbered) -> tuple[list[int], list[int]]:
+    def _unfold(
+        self, row: NetworkRow, context: list[ContextPart], ids: Numbered
+    ) -> tuple[list[int], list[int]]:
         """The post, then each part of the context after a separator."""
         tokens: list[int] = []
         speakers: list[int] = []
         for part in context:
             words = ids[part["tokens"]]
             tokens += [SEP, *words]
-            speakers += [SPECIAL_SPEAKER] + [part.get("speaker", SPECIAL_SPEAKER)] * len(words)
+            speaker = cast(int, part.get("speaker", SPECIAL_SPEAKER))  # a passage has none
+            speakers += [SPECIAL_SPEAKER] + [speaker] * len(words)
         room = min(self.limits.max_context_tokens, len(tokens))
         first = len(tokens) - room if self.context == "history" else 0
         tokens, speakers = tokens[first : first + room], speakers[first : first + room]
@@ -146,7 +155,9 @@ class Encoding:
         post = ids[row["post"]][: self.limits.max_input_tokens - len(tokens)]
         return post + tokens, [AUTHOR] * len(post) + speakers
 
-    def _sentences(self, row: Row, ids: Numbered, extended: dict[int, int]) -> list[Sentence]:
+    def _sentences(
+        self, row: NetworkRow, ids: Numbered, extended: dict[int, int]
+    ) -> list[Sentence]:
         """As many whole sentences as the limits allow; only a first one is ever cut."""
         room = self.limits.max_target_tokens
         sentences: list[Sentence] = []
@@ -168,13 +179,13 @@ def keyphrase_sequence(bank: list[list[int]], sentences: list[Sentence], most: i
     return [*tokens[:-1], END]
 
 
-def _query(row: Row) -> str:
+def _query(row: NetworkRow) -> str:
     """The text that found the row's passages, unless that is a target which is withheld."""
     found_by = row["sentences"] if row["query_source"] == "target" else []
     return " ".join(sentence["tokens"] for sentence in found_by) or row["post"]
 
 
-def _slots_in(context: list[Row], bank: list[Row]) -> set[int]:
+def _slots_in(context: Sequence[ContextPart], bank: list[Tokens]) -> set[int]:
     """Those of the bank's phrases that the context holds."""
     text = "".join(f" {part['tokens']} " for part in context)
     return {at for at, p in enumerate(bank, FIRST_PHRASE) if f" {p['tokens']} " in text}

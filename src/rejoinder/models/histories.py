@@ -2,15 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from typing import Generic, TypedDict, TypeVar
 
 from rejoinder.errors import UserError
 from rejoinder.store.ids import text_id
-from rejoinder.store.schemas import Row
+from rejoinder.store.rows import ExampleRow, TurnTokens
 
 COLUMNS = ("thread_id", "context_id", "history")
 
+T = TypeVar("T")  # a turn, as text or as tokens
 
-def swapped_histories(rows: Iterable[Row]) -> dict[str, list[Row]]:
+
+class HistoryRow(TypedDict, Generic[T]):
+    thread_id: str
+    context_id: str
+    history: list[T]
+
+
+def swapped_histories(rows: Iterable[HistoryRow[T]]) -> dict[str, list[T]]:
     """Another thread's history for each context that has one, whatever the order of the rows.
 
     Contexts are sorted by their number of turns and then by a hash, and each takes the next from
@@ -31,6 +40,6 @@ def swapped_histories(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return swapped
 
 
-def with_history(row: Row, histories: Mapping[str, list[Row]]) -> Row:
+def with_history(row: ExampleRow, histories: Mapping[str, list[TurnTokens]]) -> ExampleRow:
     """Its context's entry in place of its own history, or none."""
-    return row | {"history": histories.get(row["context_id"], [])}
+    return {**row, "history": histories.get(row["context_id"], [])}

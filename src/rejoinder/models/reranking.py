@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from rejoinder.store.schemas import Row
+from rejoinder.store.rows import ExampleInput, Tokens
 from rejoinder.text.stopwords import content_words
 from rejoinder.text.tokens import holds
 
@@ -16,7 +16,7 @@ def token_sentences(tokens: str) -> list[str]:
     return _SENTENCE_END.split(tokens)
 
 
-def source_sentences(row: Row, places: Iterable[int]) -> Iterator[str]:
+def source_sentences(row: ExampleInput, places: Iterable[int]) -> Iterator[str]:
     """For these places in an example's bank, the passage's sentence that holds the phrase."""
     passages = {passage["passage_id"]: passage["tokens"] for passage in row["passages"]}
     for phrase in map(row["bank"].__getitem__, places):
@@ -24,7 +24,7 @@ def source_sentences(row: Row, places: Iterable[int]) -> Iterator[str]:
         yield from [sentence for sentence in sentences if holds(sentence, phrase["tokens"])][:1]
 
 
-def rerank(text: str, passages: Sequence[Row], count: int) -> list[Row]:
+def rerank(text: str, passages: Sequence[Tokens], count: int) -> list[Tokens]:
     """The best sentences by the cosine of TF-IDF vectors, less any that shares no content word.
 
     The documents are the passages' n distinct sentences, and idf = 1 + ln((1 + n) / (1 + df)).

@@ -61,11 +61,16 @@ class ExampleInput(TypedDict):
     bank: list[Tokens]
 
 
-class ExampleRow(ExampleInput):
+class NetworkRow(ExampleInput):
+    """The columns of `examples` that a network can read. A row needs only its encoding's."""
+
+    query_source: str
+    sentences: list[TargetSentence]  # the target; or a plan with no words; or empty
+
+
+class ExampleRow(NetworkRow):
     sample_id: str
     thread_id: str
     context_id: str
     split: str
-    query_source: str
     depth: int
-    sentences: list[TargetSentence]

@@ -1,8 +1,13 @@
 """The examples table, one split at a time."""
 
+from collections.abc import Iterator, Sequence
+from typing import cast
+
 from rejoinder.errors import UserError
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Result
+from rejoinder.store.rows import ExampleRow
+from rejoinder.store.tables import read_rows
 
 
 def split_size(examples: Result, split: str) -> int:
@@ -17,3 +22,8 @@ def split_size(examples: Result, split: str) -> int:
 def split_folder(examples: Result, split: str) -> AnyPath:
     split_size(examples, split)
     return examples.data / split
+
+
+def read_examples(folder: AnyPath, columns: Sequence[str]) -> Iterator[ExampleRow]:
+    """A split's rows, which hold only these columns."""
+    return cast(Iterator[ExampleRow], read_rows(folder, columns))

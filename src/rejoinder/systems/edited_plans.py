@@ -11,7 +11,8 @@ from rejoinder.models.decoding.search import search
 from rejoinder.models.encoding import FIRST_PHRASE
 from rejoinder.models.folder import Model
 from rejoinder.models.network import Outline
-from rejoinder.store.schemas import STYLES, Row
+from rejoinder.store.rows import NetworkRow
+from rejoinder.store.schemas import STYLES
 from rejoinder.systems.edits import Edits, unhyphenated
 from rejoinder.systems.system import DeclinedError
 from rejoinder.text.tokens import tokenized
@@ -19,7 +20,7 @@ from rejoinder.text.tokens import tokenized
 MAX_SEARCHES = 8  # for a reply that keeps to the bans
 
 
-def edited_draft(model: Model, row: Row, edits: Edits, settings: SearchSettings) -> Draft:
+def edited_draft(model: Model, row: NetworkRow, edits: Edits, settings: SearchSettings) -> Draft:
     """The row's bank must hold the pins.
 
     A network can spell a banned phrase with tokens that we did not foresee. That spelling is
@@ -42,7 +43,7 @@ def edited_draft(model: Model, row: Row, edits: Edits, settings: SearchSettings)
     raise DeclinedError("The model kept writing a banned phrase. Choose another system.")
 
 
-def _edited_plan(model: Model, row: Row, edits: Edits, settings: SearchSettings) -> Outline:
+def _edited_plan(model: Model, row: NetworkRow, edits: Edits, settings: SearchSettings) -> Outline:
     """A pin that the model passed over goes to the sentence with the fewest phrases."""
     most, wanted = model.network.settings.max_sentences, max(edits.styles, default=0)
     if wanted > most:

@@ -12,8 +12,7 @@ from rejoinder.corpus.turns import query_text, turn_phrases
 from rejoinder.errors import UserError
 from rejoinder.records import Passage, Reply, cited
 from rejoinder.retrieve.retriever import search_by_sentence
-from rejoinder.store.rows import PassagePhrases
-from rejoinder.store.schemas import Row
+from rejoinder.store.rows import NetworkRow, PassagePhrases
 from rejoinder.systems.system import NO_EVIDENCE, DeclinedError, Request, Resources, System
 from rejoinder.text.tokens import tokenized
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class NetworkInput(NamedTuple):
-    row: Row  # the columns of an example that a network reads
+    row: NetworkRow  # the columns of an example that a network reads
     passages: list[Passage]  # that its bank and its passages came from
 
 
@@ -89,7 +88,7 @@ class NetworkSystem(System):
         ]
         spoken = [p for p in edits.allowed(turn_phrases(debate, settings)) if p not in edits.pinned]
         given = build_input(debate, passages, settings.examples, spoken)
-        return NetworkInput({**given, "query_source": "post"}, [*found])
+        return NetworkInput({**given, "query_source": "post", "sentences": []}, [*found])
 
     def cite(self, draft: "Draft", given: NetworkInput, *notes: str) -> Reply:
         """The draft as a reply, with the passages that its ids stand for."""

@@ -12,7 +12,7 @@ from rejoinder.errors import UserError
 from rejoinder.records import Debate, Passage, Reply, cited
 from rejoinder.retrieve.retriever import DEFAULT_RETRIEVER, Retriever
 from rejoinder.store.root import Result, Root
-from rejoinder.store.schemas import Row
+from rejoinder.store.rows import NetworkRow
 from rejoinder.systems.edits import Edits
 
 NO_EVIDENCE = (
@@ -42,7 +42,9 @@ class Request:
     # The passages that the examples stage found, where they stand in for a search: for networks,
     # for released examples, which have no index, and under retrieve.oracle.
     evidence: tuple[Passage, ...] | None = None
-    example: Row | None = None  # its row of the examples table, in the system's `example_columns`
+    example: NetworkRow | None = (
+        None  # its row of the examples table, in the system's `example_columns`
+    )
 
 
 @dataclass(frozen=True)

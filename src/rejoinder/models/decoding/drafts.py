@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 
@@ -14,7 +15,8 @@ from rejoinder.models.folder import Model
 from rejoinder.models.network import Outline
 from rejoinder.records import Sentence
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.schemas import NO_PASSAGE, STYLES, Row
+from rejoinder.store.rows import NetworkRow, Tokens
+from rejoinder.store.schemas import NO_PASSAGE, STYLES
 from rejoinder.store.tables import chunked
 
 POOL_BATCHES = 16  # so many batches are sorted together by length, which saves padding
@@ -31,7 +33,7 @@ class Draft:
 
 
 def network_replies(
-    rows: Iterable[Row],
+    rows: Iterable[NetworkRow],
     model: Model,
     settings: SearchSettings,
     batch_size: int,
@@ -40,7 +42,7 @@ def network_replies(
 ) -> Iterator[Draft]:
     """A draft for each row, in order. Rows with the same input are decoded once.
 
-    Only an oracle is shown the targets, so otherwise a row needs no `sentences`.
+    Only an oracle is shown the targets, so otherwise a row's `sentences` may be empty.
     """
     network, decoded = model.network, dict[str, Decoded]()
     for pool in chunked(rows, POOL_BATCHES * batch_size):
@@ -60,31 +62,32 @@ def network_replies(
 
 
 def _with_own_plans(
-    rows: list[Row], model: Model, settings: SearchSettings, batch_size: int
-) -> Iterator[Row]:
+    rows: list[NetworkRow], model: Model, settings: SearchSettings, batch_size: int
+) -> Iterator[NetworkRow]:
     for some in chunked(rows, batch_size):
         yield from map(with_plan, some, outlines(model, some, settings))
 
 
 @torch.inference_mode()
-def outlines(model: Model, rows: list[Row], settings: SearchSettings) -> list[Outline]:
+def outlines(model: Model, rows: list[NetworkRow], settings: SearchSettings) -> list[Outline]:
     """The network's own plan for each row."""
     examples = model.encoding([with_plan(row, Outline()) for row in rows])
     batch = collate(examples).to(model.network.device)
     return model.network.outline(batch, settings, oracle=False)[0]
 
 
-def with_plan(row: Row, outline: Outline) -> Row:
+def with_plan(row: NetworkRow, outline: Outline) -> NetworkRow:
     """The row, with sentences that have this plan and no words, for the search to follow."""
-    return row | {
+    return {
+        **row,
         "sentences": [
             {"tokens": "", "style": STYLES[style], "selected": [s - FIRST_PHRASE for s in slots]}
             for style, slots in zip(outline.styles, outline.selected, strict=True)
-        ]
+        ],
     }
 
 
-def planned_draft(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Draft:
+def planned_draft(row: NetworkRow, example: Example, decoded: Decoded, encoding: Encoding) -> Draft:
     sentences = []
     for ids, style, slots in zip(decoded.sentences, decoded.styles, decoded.selected, strict=True):
         chosen = [row["bank"][slot - FIRST_PHRASE] for slot in slots]
@@ -98,12 +101,14 @@ def planned_draft(row: Row, example: Example, decoded: Decoded, encoding: Encodi
     )
 
 
-def _unplanned_draft(row: Row, example: Example, decoded: Decoded, encoding: Encoding) -> Draft:
+def _unplanned_draft(
+    row: NetworkRow, example: Example, decoded: Decoded, encoding: Encoding
+) -> Draft:
     read = encoding.context_parts(row) if encoding.context == "passages" else []
     return Draft(
         text=" ".join(encoding.text(example, ids) for ids in decoded.sentences),
         sentences=(),
-        passage_ids=_sources(part["passage_id"] for part in read),
+        passage_ids=_sources(cast(Tokens, part)["passage_id"] for part in read),
         keyphrases=tuple(" ".join(encoding.words(example, ids)) for ids in decoded.keyphrases),
     )
 

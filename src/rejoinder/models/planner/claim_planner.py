@@ -19,7 +19,7 @@ from rejoinder.models.encoding import Encoding, Example
 from rejoinder.models.planner.planner import Planner
 from rejoinder.models.reranking import token_sentences
 from rejoinder.models.vocabulary import Vocabulary
-from rejoinder.store.schemas import Row
+from rejoinder.store.rows import NetworkRow
 from rejoinder.text.claims import main_claim
 
 
@@ -27,10 +27,12 @@ from rejoinder.text.claims import main_claim
 class ClaimEncoding(Encoding):
     """The claim is picked without the target, so training and testing pick alike."""
 
-    def __call__(self, rows: Sequence[Row]) -> list[Example]:
+    def __call__(self, rows: Sequence[NetworkRow]) -> list[Example]:
         turns = ["".join(turn["tokens"] for turn in row["history"][-1:]) for row in rows]
         parts = [_claim_first(row["post"], turn) for row, turn in zip(rows, turns, strict=True)]
-        moved = [row | {"post": " ".join(own)} for row, own in zip(rows, parts, strict=True)]
+        moved: list[NetworkRow] = [
+            {**row, "post": " ".join(own)} for row, own in zip(rows, parts, strict=True)
+        ]
         room = self.limits.max_input_tokens - self.limits.max_context_tokens
         return [
             replace(example, extras={"claim": [min(len(own[0].split()), room)]})

@@ -18,7 +18,8 @@ from rejoinder.models.encoding import FIRST_PHRASE, Encoding, Example
 from rejoinder.models.planner.planner import PlanLosses, Planner
 from rejoinder.models.reranking import source_sentences
 from rejoinder.models.vocabulary import Vocabulary
-from rejoinder.store.schemas import STYLES, Row
+from rejoinder.store.rows import NetworkRow
+from rejoinder.store.schemas import STYLES
 from rejoinder.text.tokens import EOS, PAD, UNK, holds
 
 
@@ -30,7 +31,7 @@ class PassageEncoding(Encoding):
     def columns(self) -> list[str]:
         return list(dict.fromkeys([*super().columns, "passages"]))
 
-    def __call__(self, rows: Sequence[Row]) -> list[Example]:
+    def __call__(self, rows: Sequence[NetworkRow]) -> list[Example]:
         quotes = list(map(self._quote, rows))
         ids, _ = self.vocabulary.number(quotes)
         return [
@@ -44,7 +45,7 @@ class PassageEncoding(Encoding):
             for example, row, quote in zip(super().__call__(rows), rows, quotes, strict=True)
         ]
 
-    def _quote(self, row: Row) -> str:
+    def _quote(self, row: NetworkRow) -> str:
         """The sentence behind the first phrase that the target uses, or else the bank's first."""
         used = [at for sentence in row["sentences"] for at in sentence["selected"]]
         sentence = next(source_sentences(row, [*used, *range(len(row["bank"]))]), "")

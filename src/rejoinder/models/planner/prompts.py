@@ -10,7 +10,8 @@ from typing import Any
 from rejoinder.config.settings import RealiserSettings
 from rejoinder.models.encoding import FIRST_PHRASE, Encoding, Example
 from rejoinder.models.reranking import source_sentences
-from rejoinder.store.schemas import AUTHOR, STYLES, Row
+from rejoinder.store.rows import NetworkRow
+from rejoinder.store.schemas import AUTHOR, STYLES
 from rejoinder.text.tokens import EOS, SPECIAL_TOKENS, detokenize
 
 SHIFT = len(SPECIAL_TOKENS)
@@ -28,7 +29,7 @@ class PromptEncoding(Encoding):
     def columns(self) -> list[str]:
         return list(dict.fromkeys([*super().columns, "history", "passages"]))
 
-    def __call__(self, rows: Sequence[Row]) -> list[Example]:
+    def __call__(self, rows: Sequence[NetworkRow]) -> list[Example]:
         return [
             replace(e, extras={"prompt": self._prompt(row, e), "reply": self._reply(row, e)})
             for row, e in zip(rows, super().__call__(rows), strict=True)
@@ -43,7 +44,7 @@ class PromptEncoding(Encoding):
         cased = {case for text in texts for case in (text, text.lower(), text.title())}
         return list(filter(None, map(self._ids, sorted(cased))))
 
-    def _prompt(self, row: Row, example: Example) -> list[int]:
+    def _prompt(self, row: NetworkRow, example: Example) -> list[int]:
         room = self.room
         chosen = [[slot - FIRST_PHRASE for slot in s.selected] for s in example.sentences]
         plan = [
@@ -67,7 +68,7 @@ class PromptEncoding(Encoding):
             EOS,
         ]
 
-    def _reply(self, row: Row, example: Example) -> list[int]:
+    def _reply(self, row: NetworkRow, example: Example) -> list[int]:
         """The words that the planner's own realiser would be trained on."""
         ids: list[int] = []
         for given, kept in zip(row["sentences"], example.sentences, strict=False):
