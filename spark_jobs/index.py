@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from rejoinder.config.settings import Settings
 from rejoinder.progress import bar
-from rejoinder.retrieve.indexing.versions import VERSIONS
+from rejoinder.retrieve.indexing.stages import VERSIONS
 from rejoinder.retrieve.postings import COLUMNS, store_index
 from rejoinder.retrieve.queries import INDEX_DETAILS, index_terms
 from rejoinder.retrieve.server import Json, search_server

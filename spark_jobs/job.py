@@ -21,12 +21,13 @@ from rejoinder.errors import UserError
 from rejoinder.spark_jobs.session import ARROW_BATCH_ROWS, partitions, spark_path
 from rejoinder.store.paths import AnyPath, copy_file
 from rejoinder.store.root import Result
-from rejoinder.store.schemas import TABLES, Row
+from rejoinder.store.schemas import TABLES
 from rejoinder.store.tables import chunked, count_rows
 from rejoinder.store.tally import Tally
 
 RowFunction = Callable[[Any, Tally], Iterable[Mapping[str, Any]]]  # a row of any table
-PartitionFunction = Callable[[Iterable[Row], Tally], Iterable[Mapping[str, Any]]]
+PartitionFunction = Callable[[Iterable[Any], Tally], Iterable[Mapping[str, Any]]]
+NamedReader = Callable[[AnyPath, str, Tally], Iterable[Mapping[str, Any]]]
 NamedFiles = Sequence[AnyPath | Traversable]  # those that settings name
 
 ROWS_PER_FILE = 50_000
@@ -57,7 +58,7 @@ class Job:
     data: AnyPath
     tally: Tally = field(default_factory=Tally)
     details: dict[str, Any] = field(default_factory=dict)
-    patterns: Sequence[str] = ()  # by which the user named `files`
+    cited: Mapping[AnyPath, str] = field(default_factory=dict)  # the names of documents
 
     @property
     def partitions(self) -> int:
@@ -75,18 +76,16 @@ class Job:
     def read_files(
         self, read: Callable[[AnyPath, Tally], Iterable[Mapping[str, Any]]], schema: pa.Schema
     ) -> DataFrame:
-        """The stage's input files, streamed through `read`. A task has one, or of many a few."""
-        return self.read_numbered_files(lambda _, path, tally: read(path, tally), schema)
+        return self.read_named_files(lambda path, _, tally: read(path, tally), schema)
 
-    def read_numbered_files(
-        self, read: Callable[[int, AnyPath, Tally], Iterable[Mapping[str, Any]]], schema: pa.Schema
-    ) -> DataFrame:
-        """`read` is also given the file's place in `files`, as a worker's path may be a copy's."""
-        paths = [self._for_workers(number, path) for number, path in enumerate(self.files)]
-        numbers = self.spark.range(len(paths), numPartitions=min(len(paths), 8 * self.partitions))
-        return self.flat_map(
-            numbers, lambda row, tally: read(row["id"], paths[row["id"]], tally), schema
-        )
+    def read_named_files(self, read: NamedReader, schema: pa.Schema) -> DataFrame:
+        """The stage's input files, streamed through `read`. A task reads one, or a few of many."""
+        files = [
+            (self._for_workers(number, path), self.cited.get(path, path.name))
+            for number, path in enumerate(self.files)
+        ]
+        numbers = self.spark.range(len(files), numPartitions=min(len(files), 8 * self.partitions))
+        return self.flat_map(numbers, lambda row, tally: read(*files[row["id"]], tally), schema)
 
     def _for_workers(self, number: int, path: AnyPath) -> AnyPath:
         """A cluster whose root is in S3 shares no disk, so a local file goes through the root."""

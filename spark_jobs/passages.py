@@ -1,22 +1,25 @@
-"""Stage `passages`: articles in, distinct passages out."""
+"""Stage `passages`: articles in, distinct passages out.
+
+`retrieve/indexing/distinct.py` chooses among copies by the same rules, without Spark.
+"""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TypedDict
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from rejoinder.config.settings import PassageSettings
 from rejoinder.corpus.passages import article_passages, is_short, no_passage_error
 from rejoinder.corpus.sketches import BANDS, SKETCH_SIZE, sketch
-from rejoinder.retrieve.indexing.versions import VERSIONS
-from rejoinder.sources.documents import read_articles
-from rejoinder.sources.paths import cited_names
+from rejoinder.retrieve.indexing.stages import VERSIONS, file_articles, skipped_details
 from rejoinder.sources.urls import is_web_url
 from rejoinder.spark_jobs.job import Job, Stage
-from rejoinder.store.paths import AnyPath
-from rejoinder.store.schemas import ARTICLES, PASSAGES, ArticleRow, Row
+from rejoinder.store.schemas import ARTICLES, PASSAGES, ArticleRow
 from rejoinder.store.tally import Tally
 
 _SKETCHES = pa.schema(
@@ -29,22 +32,18 @@ _SKETCHES = pa.schema(
 )
 
 
+class _Sketch(TypedDict):
+    article_id: str
+    unlinked: bool
+    length: int
+    sketch: NDArray[np.int32]
+
+
 def run(job: Job) -> int:
     settings = job.settings.passages
-    max_malformed = job.settings.inputs.max_malformed_share
-    names = list(cited_names(job.patterns, job.files).values())
-
-    def read(number: int, path: AnyPath, tally: Tally) -> Iterator[ArticleRow]:
-        return read_articles(
-            path,
-            tally,
-            max_malformed,
-            settings.urls,
-            name=names[number],
-            text_field=settings.text_field,
-        )
-
-    articles = _each_once(job, job.read_numbered_files(read, ARTICLES), "article")
+    read = partial(file_articles, settings=job.settings)
+    articles = _each_once(job, job.read_named_files(read, ARTICLES), "article")
+    job.details.update(skipped_details(job.tally))
     if settings.near_duplicate < 1:
         copies = near_copies(job, articles).select("article_id").distinct().cache()
         job.tally.dropped["near_duplicate_article"] = copies.count()
@@ -101,7 +100,7 @@ def near_copies(job: Job, articles: DataFrame) -> DataFrame:
     )
 
 
-def _sketch(article: ArticleRow, _: Tally, settings: PassageSettings) -> Iterator[Row]:
+def _sketch(article: ArticleRow, _: Tally, settings: PassageSettings) -> Iterator[_Sketch]:
     """None for an article too short to be kept, which must not displace another."""
     text = article["text"]
     if not is_short(article, settings):

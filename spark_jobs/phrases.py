@@ -4,7 +4,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from rejoinder.corpus.phrases import passage_words, with_phrases, with_tagged_phrases
-from rejoinder.retrieve.indexing.versions import VERSIONS
+from rejoinder.retrieve.indexing.stages import VERSIONS
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import PASSAGES, PHRASES
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException, PythonException
@@ -11,11 +12,13 @@ from pyspark.errors import PySparkException, PythonException
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
+from rejoinder.context import holds_demo
 from rejoinder.errors import UserError, unknown
 from rejoinder.progress import warn
+from rejoinder.retrieve.indexing.stages import VERSIONS, cited_digest
 from rejoinder.retrieve.server import search_server
 from rejoinder.retrieve.server_index import check_server
-from rejoinder.sources.paths import expand
+from rejoinder.sources.paths import cited_names, expand
 from rejoinder.sources.released import file_split, released_files
 from rejoinder.spark_jobs import (
     domain,
@@ -91,11 +94,23 @@ class Pipeline:
     def _released(self) -> tuple[AnyPath, ...]:
         return released_files(self._debates)
 
+    @cached_property
+    def _indexed(self) -> dict[str, Result]:
+        """With no --news, the evidence is what the root has indexed, unless that is the demo's."""
+        if self.inputs.news or self.inputs.is_demo or not self.opens_inputs:
+            return {}
+        if not (found := self.root.current("index")) or holds_demo(self.root):
+            return {}
+        made = (self.root.find(*stage) for stage in found.upstream.items())
+        return {result.stage: result for result in (*made, found) if result}
+
     def _needed(self, stages: Mapping[str, Stage]) -> list[Stage]:
         used = {name: stage for name, stage in stages.items() if stage.used(self.settings)}
         if self.last not in used:
             raise unknown("stage", self.last, used)
         needed = {self.last}
+        if self.last not in VERSIONS:
+            used = {name: stage for name, stage in used.items() if name not in self._indexed}
         for stage in reversed(used.values()):
             if stage.name in needed:
                 needed.update(stage.after)
@@ -115,7 +130,7 @@ class Pipeline:
         """Try every path and service. Returns each stage's input files and named files."""
         files = {s.name: (self._inputs(s.reads), s.named_files(self.settings)) for s in self.stages}
         for _, named in files.values():
-            _digests(named)
+            _digests(named, {})
         for kind in ("news", "abstracts"):
             if getattr(self.inputs, kind) and self._is_released:
                 warn(
@@ -135,7 +150,7 @@ class Pipeline:
         if is_submitted():  # YARN fails a job that starts no session, even with nothing to do
             with _spark_faults("start"):
                 spark_session(self.settings.spark)
-        results: dict[str, Result] = {}
+        results = {} if self._is_released else dict(self._indexed)
         for stage in self.stages:
             upstream = {name: results[name] for name in stage.after if name in results}
             recipe = self._recipe(stage, list(upstream.values()), *files[stage.name])
@@ -155,8 +170,12 @@ class Pipeline:
         if stage is released.STAGE:  # it stands in for `retrieve`, and a file's name is its split
             settings["retrieve.oracle"] = self.settings.retrieve.oracle
             groups = [[path for path in inputs if file_split(path) == split] for split in SPLITS]
-        digests = [*map(_digests, groups), _digests(named)]
+        cited = self._cited(stage, inputs)
+        digests = [*(_digests(group, cited) for group in groups), _digests(named, {})]
         return Recipe(stage.name, stage.version, settings, upstream, digests)
+
+    def _cited(self, stage: Stage, files: Sequence[AnyPath]) -> dict[AnyPath, str]:
+        return cited_names(self.inputs.patterns("news"), files) if stage.reads == "news" else {}
 
     def _inputs(self, kind: str | None) -> tuple[AnyPath, ...]:
         if kind == "debates":
@@ -175,10 +194,8 @@ class Pipeline:
     ) -> Outcome:
         with _spark_faults("start"):
             spark = spark_session(self.settings.spark, self.jars)
-        patterns = self.inputs.patterns(stage.reads) if stage.reads else ()
-        job = Job(
-            stage.name, spark, self.settings, files, upstream, folder / "data", patterns=patterns
-        )
+        cited = self._cited(stage, files)
+        job = Job(stage.name, spark, self.settings, files, upstream, folder / "data", cited=cited)
         remove_folder(job.data)  # what a killed attempt left
         with _spark_faults(f"finish {stage.name}"), task_progress(spark, stage.name):
             try:
@@ -200,9 +217,11 @@ def _spark_faults(action: str) -> Iterator[None]:
         raise OSError(f"Spark could not {action}: {cause}") from error
 
 
-def _digests(files: NamedFiles) -> list[str]:
+def _digests(files: NamedFiles, cited: Mapping[Any, str]) -> list[str]:
     try:
-        return sorted(map(content_id, files))
+        return sorted(
+            cited_digest(cited[f], content_id(f)) if cited else content_id(f) for f in files
+        )
     except OSError as error:
         if not error.filename:
             raise

@@ -85,7 +85,7 @@ def test_a_changed_setting_redoes_only_what_it_touches(root_copy, assignment, to
 
 
 def test_a_stage_reads_only_its_own_inputs_by_their_content(root_copy, tmp_path):
-    news = shutil.copy(DEMO / "news.jsonl", tmp_path / "moved.jsonl")
+    news = shutil.copy(DEMO / "news.jsonl", tmp_path / "news.jsonl")  # cited by the same name
     arguments = ["prepare", "passages", "--root", root_copy, "--news", news]
     assert "passages: up to date" in rejoinder(*arguments).err
     news.write_text("\n".join(news.read_text().split("\n")[:5]))

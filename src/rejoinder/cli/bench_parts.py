@@ -95,6 +95,15 @@ def search_agreement(root: Folder, config: File) -> None:
 
 
 @parts.command()
+def search_libraries(root: Folder, queries: Annotated[int, Option(min=1)] = 500) -> None:
+    """Time building and searching an index of ROOT's passages, beside bm25s and tantivy."""
+    from rejoinder.bench.search_libraries import measure
+    from rejoinder.store.root import Root
+
+    _print(measure(Root(root.absolute()), queries))
+
+
+@parts.command()
 def style_rules(file: File) -> None:
     """Score the style rules. FILE is JSON lines of {"url", "spans": [{"label", "text"}]}."""
     from rejoinder.bench.style_rules import measure

@@ -10,7 +10,7 @@ from rejoinder.config.settings import PassageSettings
 from rejoinder.errors import UserError
 from rejoinder.store.ids import text_id
 from rejoinder.store.schemas import ArticleRow, PassageRow
-from rejoinder.store.tally import Tally, listing
+from rejoinder.store.tally import MAX_WARNINGS, Tally, listing
 from rejoinder.text.clean import plain_line
 from rejoinder.text.debris import Debris
 from rejoinder.text.prose import has_stop, prose_sentences
@@ -68,10 +68,11 @@ def is_short(article: ArticleRow, settings: PassageSettings) -> bool:
 
 
 def no_passage_error(tally: Tally) -> UserError:
+    skipped = sorted(tally.skipped.items())[:MAX_WARNINGS]
     return UserError(
         f"The input gives no passage (dropped: {listing(tally.dropped) or 'nothing'}). "
         "An article needs passages.min_article_words words of `text`."
-        + "".join(f" {warning}" for warning in tally.warnings[:1])
+        + "".join(f"\nSkipped {name}: {why}." for name, why in skipped)
     )
 
 

@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -17,16 +17,18 @@ from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
 from rejoinder.corpus.passages import no_passage_error
 from rejoinder.errors import UserError
+from rejoinder.retrieve.indexing.digests import remembered_ids
 from rejoinder.retrieve.indexing.distinct import Mask, first_copies, near_copies
-from rejoinder.retrieve.indexing.files import Reading, read_changed
+from rejoinder.retrieve.indexing.files import File, read_changed
+from rejoinder.retrieve.indexing.replaced import REPLACEABLE, remove_replaced
 from rejoinder.retrieve.indexing.report import FileOutcome, IndexReport
 from rejoinder.retrieve.indexing.segments import read_segments
-from rejoinder.retrieve.indexing.versions import VERSIONS
+from rejoinder.retrieve.indexing.stages import VERSIONS, cited_digest, skipped_details
 from rejoinder.retrieve.postings import COLUMNS, store_index
 from rejoinder.retrieve.queries import INDEX_DETAILS
 from rejoinder.sources.paths import cited_names, own_files
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.paths import AnyPath, content_id, local_folder, remove_folder, replacing
+from rejoinder.store.paths import AnyPath, local_folder, remove_folder, replacing
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import ARTICLES, PASSAGES, PHRASES
 from rejoinder.store.tally import Tally, listing
@@ -51,24 +53,35 @@ class _Corpus:
 
 def build(root: Root, patterns: Sequence[str], settings: Settings) -> IndexReport:
     _check(settings)
-    paths = own_files("index", patterns)
-    names = cited_names(patterns, paths)
-    digests = [content_id(path) for path in paths]
-    decisive = flatten(settings, "inputs", "passages", "phrases")
-    files = {
-        fingerprint(VERSIONS, decisive, digest, names[path]): (names[path], path)
-        for digest, path in zip(digests, paths, strict=True)
-    }
+    names = cited_names(patterns, _outside(root, own_files("index", patterns)))
+    versions = VERSIONS["passages"], VERSIONS["phrases"]
+    decisive = fingerprint(versions, flatten(settings, "inputs", "passages", "phrases"))
     with _segments_folder(root) as folder:
-        readings = read_changed(folder, files, settings)
-        corpus = _corpus(folder, readings, settings)
+        digests = list(map(cited_digest, names.values(), remembered_ids(folder, names)))
+        files = [
+            File(fingerprint(decisive, digest), path, name)
+            for digest, (path, name) in zip(digests, names.items(), strict=True)
+        ]
+        corpus = _corpus(folder, read_changed(folder, files, settings), settings)
+        earlier = root.current("index")
         index = _store(root, corpus, sorted(digests), settings)
+        if earlier and earlier.fingerprint != index.fingerprint:
+            remove_replaced(root, [earlier, index])  # a server may still be opening the earlier
     counts = Counter(corpus.passages["file"].filter(corpus.kept).to_pylist())
-    outcomes = [
-        _outcome(name, readings[key], counts[key], corpus.tallies[key])
-        for key, (name, _) in files.items()
-    ]
+    outcomes = (_outcome(file.name, counts[file.key], corpus.tallies[file.key]) for file in files)
     return IndexReport(index.rows, tuple(outcomes))
+
+
+def _outside(root: Root, paths: Sequence[AnyPath]) -> list[AnyPath]:
+    """`rejoinder index .` has the default root within the folder, and must not index its tables."""
+
+    def located(path: AnyPath) -> str:
+        return str(path.resolve() if isinstance(path, Path) else path)
+
+    within = located(root.path) + "/"
+    if not (found := [path for path in paths if not located(path).startswith(within)]):
+        raise UserError(f"There is no file to index outside the root, {root.path}.")
+    return found
 
 
 def _check(settings: Settings) -> None:
@@ -91,11 +104,9 @@ def _segments_folder(root: Root) -> Iterator[Path]:
         raise UserError(f"Another command is indexing into {root.path}. Wait for it.") from error
 
 
-def _corpus(folder: Path, readings: Mapping[str, Reading], settings: Settings) -> _Corpus:
+def _corpus(folder: Path, tallies: dict[str, Tally], settings: Settings) -> _Corpus:
+    """Chooses among copies, and adds what that and the cutting dropped to each file's tally."""
     articles, passages = read_segments(folder)
-    tallies = {key: Tally() for key in readings}
-    for key, reading in readings.items():
-        tallies[key].add(reading.tally)
 
     def drop(reason: str, table: pa.Table, rows: Mask) -> None:
         for key in table["file"].filter(rows).to_pylist():
@@ -120,7 +131,7 @@ def _store(root: Root, corpus: _Corpus, digests: Sequence[str], settings: Settin
     """The recipes are those of `prepare`, so each command takes the other's results as its own."""
     tally = Tally()
     for part in corpus.tallies.values():
-        tally.add(part)
+        tally.add(replace(part, warnings=[]) if part.skipped else part)  # the report names those
     if not corpus.kept.any():
         raise no_passage_error(tally)
     own = flatten(settings, "passages", "inputs")
@@ -137,23 +148,23 @@ def _store(root: Root, corpus: _Corpus, digests: Sequence[str], settings: Settin
 
 def _write_table(corpus: _Corpus, schema: pa.Schema, tally: Tally, folder: AnyPath) -> Outcome:
     remove_folder(folder / "data")  # what a killed attempt left
-
-    def write(number: int, part: pa.Table) -> None:
+    for number, part in enumerate(corpus.parts(schema.names)):
         with replacing(folder / "data" / f"part-{number:05}.parquet") as draft:
             pq.write_table(part, draft, row_group_size=ROWS_PER_GROUP)
-
-    for numbered in enumerate(corpus.parts(schema.names)):
-        write(*numbered)
-    return Outcome(int(corpus.kept.sum()), tally, {})
+    return Outcome(int(corpus.kept.sum()), tally, REPLACEABLE | skipped_details(tally))
 
 
 def _write_index(corpus: _Corpus, folder: AnyPath) -> Outcome:
     remove_folder(folder / "data")
-    return Outcome(store_index(folder / "data", corpus.parts(COLUMNS)), Tally(), INDEX_DETAILS)
+    return Outcome(
+        store_index(folder / "data", corpus.parts(COLUMNS)), Tally(), REPLACEABLE | INDEX_DETAILS
+    )
 
 
-def _outcome(name: str, reading: Reading, passages: int, tally: Tally) -> FileOutcome:
-    if reading.fault:
-        return FileOutcome(name, "read" if passages else "skipped", passages, reading.fault)
-    reason = None if passages else f"no passage ({listing(tally.dropped) or 'no text'})"
-    return FileOutcome(name, "read", passages, reason)
+def _outcome(name: str, passages: int, tally: Tally) -> FileOutcome:
+    reason = tally.skipped.get(name)
+    if passages:
+        return FileOutcome(name, "read", passages, reason)
+    return FileOutcome(
+        name, "skipped", 0, reason or f"no passage is left ({listing(tally.dropped)})"
+    )

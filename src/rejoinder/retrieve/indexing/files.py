@@ -1,97 +1,80 @@
 """Brings the segments into step with the input files, reading only those that have changed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from rejoinder.config.settings import Settings
 from rejoinder.retrieve.indexing import segments
 from rejoinder.retrieve.indexing.pool import run_all
 from rejoinder.retrieve.indexing.segments import FileArticle
-from rejoinder.sources.documents import read_articles
+from rejoinder.retrieve.indexing.stages import file_articles
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.tally import Tally
 
 CATALOGUE = "files.json"
-BATCH_BYTES = 2**20
-
-Files = Mapping[str, tuple[str, AnyPath]]  # name and path, by a key of name, content and settings
-
-
-@dataclass
-class Reading:
-    """What came of reading one file."""
-
-    tally: Tally = field(default_factory=Tally)
-    fault: str | None = None  # why it was skipped, or read only in part
+BATCH_BYTES = 2**20  # of the small files that one task reads
+REMOTE_FILE_BYTES = 2**16  # a guess, as asking for an object's size takes about as long as reading
 
 
-def read_changed(folder: Path, files: Files, settings: Settings) -> dict[str, Reading]:
-    """Afterwards, the segments in `folder` hold exactly these files' articles.
+class File(NamedTuple):
+    key: str  # covers the name, the content, and the settings that decide what it gives
+    path: AnyPath
+    name: str  # as it is cited
 
-    The catalogue lists a file only while all its articles are stored, so a killed run loses
-    nothing and leaves nothing twice.
+
+def read_changed(folder: Path, files: Sequence[File], settings: Settings) -> dict[str, Tally]:
+    """Make the segments hold exactly these files' articles. Returns each file's tally, by key.
+
+    The catalogue lists a file only while all its articles are stored, so a run that was killed
+    leaves nothing missing and nothing twice.
     """
-    readings = {key: found for key, found in _catalogue(folder).items() if key in files}
-    _settle(folder, readings)
-    if new := {key: file for key, file in files.items() if key not in readings}:
-        read = partial(_read_batch, folder=folder, settings=settings)
-        for found in run_all("reading", read, _batches(new), settings.spark.cores):
-            readings |= found
-        _settle(folder, readings)
+    listed = read_document(folder / CATALOGUE)["files"] if (folder / CATALOGUE).exists() else {}
+    tallies = {file.key: _tally(*listed[file.key]) for file in files if file.key in listed}
+    _write_catalogue(folder, tallies)
+    segments.keep_only(folder, list(tallies))
+    read = partial(_read_batch, folder=folder, settings=settings)
+    batches = _batches([file for file in files if file.key not in tallies])
+    for found in run_all("reading", read, batches, settings.spark.cores):
+        tallies |= found
+    _write_catalogue(folder, tallies)
     cut = partial(segments.cut, settings=settings)
     run_all("cutting", cut, segments.uncut(folder), settings.spark.cores)
-    return readings
+    return {file.key: tallies[file.key] for file in files}
 
 
-def _catalogue(folder: Path) -> dict[str, Reading]:
-    listed = read_document(folder / CATALOGUE)["files"] if (folder / CATALOGUE).exists() else {}
-    return {
-        key: Reading(Tally(Counter(dropped), Counter(counted), warnings), fault)
-        for key, (dropped, counted, warnings, fault) in listed.items()
-    }
+def _tally(
+    dropped: dict[str, int], counted: dict[str, int], warnings: list[str], skipped: dict[str, str]
+) -> Tally:
+    return Tally(Counter(dropped), Counter(counted), warnings, skipped)
 
 
-def _settle(folder: Path, readings: Mapping[str, Reading]) -> None:
-    listed = {
-        key: (found.tally.dropped, found.tally.counted, found.tally.warnings, found.fault)
-        for key, found in readings.items()
-    }
+def _write_catalogue(folder: Path, tallies: Mapping[str, Tally]) -> None:
+    listed = {key: (t.dropped, t.counted, t.warnings, t.skipped) for key, t in tallies.items()}
     write_document(folder / CATALOGUE, {"files": listed})
-    segments.keep_only(folder, list(readings))
 
 
-def _batches(files: Files) -> Sequence[Files]:
-    batches: list[dict[str, tuple[str, AnyPath]]] = []
+def _batches(files: Sequence[File]) -> list[list[File]]:
+    batches: list[list[File]] = []
     size = BATCH_BYTES
-    for key, (name, path) in files.items():
+    for file in files:
         if size >= BATCH_BYTES:
-            batches.append({})
+            batches.append([])
             size = 0
-        batches[-1][key] = name, path
-        size += path.stat().st_size if isinstance(path, Path) else BATCH_BYTES // 16
+        batches[-1].append(file)
+        size += file.path.stat().st_size if isinstance(file.path, Path) else REMOTE_FILE_BYTES
     return batches
 
 
-def _read_batch(files: Files, folder: Path, settings: Settings) -> dict[str, Reading]:
-    readings = {key: Reading() for key in files}
-
-    def articles() -> Iterator[FileArticle]:
-        for key, (name, path) in files.items():
-            tally = readings[key].tally
-            read = read_articles(
-                path,
-                tally,
-                settings.inputs.max_malformed_share,
-                settings.passages.urls,
-                name=name,
-                text_field=settings.passages.text_field,
-            )
-            yield from (FileArticle(key, *numbered) for numbered in enumerate(read))
-            readings[key].fault = tally.skipped.get(name)
-
-    segments.write_segments(folder, articles())
-    return readings
+def _read_batch(files: Sequence[File], folder: Path, settings: Settings) -> dict[str, Tally]:
+    tallies = {file.key: Tally() for file in files}
+    articles = (
+        FileArticle(key, number, article)
+        for key, path, name in files
+        for number, article in enumerate(file_articles(path, name, tallies[key], settings))
+    )
+    segments.write_segments(folder, articles)
+    return tallies

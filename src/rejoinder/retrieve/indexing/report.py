@@ -9,7 +9,7 @@ class FileOutcome:
     path: str  # within the folder that was indexed
     outcome: Literal["read", "skipped"]
     passages: int  # in the index; a passage that several files hold counts for one of them
-    reason: str | None  # why it was skipped, or why it gave no passage
+    reason: str | None  # why it was skipped, or why only a part of it was read
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def encoding_of(content: bytes) -> str:
-    best = charset_normalizer.from_bytes(
+    found = charset_normalizer.from_bytes(
         content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
-    if best is None:
+    )
+    if not found:
         raise UnreadableError("damaged", "it is not text in UTF-8, UTF-16 or Windows-1252")
-    return best.encoding
+    # Not the library's best, which for UTF-8 with a soft hyphen is Windows-1252.
+    return min((match.encoding for match in found), key=_ENCODINGS.index)
 
 
 def decoded(content: bytes) -> str:
