@@ -56,6 +56,7 @@ def test_a_heading_is_kept_but_not_quoted(cut, quotes, gap):
         ("It is not true that\nLund sold the ferry to a firm of his own.", None),
         ("The desali-\nnation plant shut.", "The desalination plant shut."),
         ("The desali\u00ad\nnation pl\u00adant shut.", "The desalination plant shut."),
+        ("It \x1b[32mshut\x1b[0m\nearly.", "It shut early."),
         ("It is a well-\nknown risk.", "It is a well-known risk."),
         ("The anti-\nLund vote fell by 3-\n4 points.", "The anti-Lund vote fell by 3-4 points."),
         ("Both pre-\nand post-war fares fell.", "Both pre- and post-war fares fell."),

@@ -16,8 +16,8 @@ from rejoinder.text.debris import Debris
 from rejoinder.text.prose import has_stop, prose_sentences
 from rejoinder.text.wrapping import BULLET, PAGE_BREAK, unwrapped
 
-# Soft hyphens, spaces of no width and control characters: none of them is seen on the page.
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
+# A terminal's colours, control characters, soft hyphens and spaces of no width: none is seen.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
 
 
 class _Sentence(NamedTuple):

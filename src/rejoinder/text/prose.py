@@ -7,6 +7,7 @@ again into the same ones, which is not so when sentencex is given whole paragrap
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import sentencex
@@ -73,6 +74,12 @@ def _stop_ends(word: str, before_opener: bool) -> bool:
     if last in word_list("abbreviations") or _INITIALS.fullmatch(last):
         return before_opener
     return before_opener or len(sentencex.segment("en", f"Ask the {last}. Lee knows.")) > 1
+
+
+def in_quotation(lines: Iterable[str]) -> bool:
+    """Whether a quotation is still open at the end of these lines."""
+    text = "".join(lines)
+    return text.rfind("\u201c") > text.rfind("\u201d") or text.count('"') % 2 == 1
 
 
 def has_stop(text: str) -> bool:

@@ -12,6 +12,7 @@ from rejoinder.text.prose import (
     OPENING,
     ends_between,
     has_stop,
+    in_quotation,
     starts_sentence,
     word_list,
 )
@@ -67,7 +68,7 @@ def _goes_on(paragraph: Sequence[str], below: str) -> bool:
     if above.endswith((PARAGRAPH_END, ":")) or BULLET.match(below.lstrip()):
         return False
     if below.startswith(PAGE_BREAK) and (len(above) >= WRAPPED_LINE or len(paragraph) > 1):
-        return not ends_between(last, first)
+        return not ends_between(last, first) or in_quotation(paragraph)
     if has_stop(last) or BULLET.match(above):
         return False
     is_line = len(above) >= WRAPPED_LINE or len(paragraph) > 1

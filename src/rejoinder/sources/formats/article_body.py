@@ -15,6 +15,7 @@ from rejoinder.text.prose import has_stop
 from rejoinder.text.wrapping import WRAPPED_LINE
 
 RUN_WORDS = 4
+SHORT_PAGE = 1000  # characters
 PROSE_WORDS = 25  # a block this long is prose even with no stop at its end
 
 _WORD = re.compile(r"\w+")
@@ -29,6 +30,8 @@ def article_blocks(root: HtmlElement) -> list[Block]:
         line_break.tail = f" {line_break.tail or ''}"
     main = trafilatura.extract(root, fast=True, include_comments=False) or ""
     lines = {_words(line) for line in main.split("\n")}
+    # trafilatura breaks a very short page at every inline element.
+    letters = "".join(_words(main)) if len(main) < SHORT_PAGE else ""
     runs = set(_runs(_words(main)))
     chosen: list[Block] = []
     follows_chosen = False
@@ -37,12 +40,14 @@ def article_blocks(root: HtmlElement) -> list[Block]:
         own = _runs(words)
         follows_chosen = (
             words in lines
+            or (has_stop(block.text) and "".join(words) in letters)
             or 2 * sum(run in runs for run in own) > len(own)
             or (follows_chosen and block.tag == "li" and not block.is_link and _leads(chosen[-1]))
         )
         if follows_chosen:
             chosen.append(block)
-    return _trimmed(chosen)
+    # In a page as short as a note, trafilatura may find nothing.
+    return _trimmed(chosen) or _trimmed([block for block in found if not block.is_link])
 
 
 def _words(text: str) -> tuple[str, ...]:

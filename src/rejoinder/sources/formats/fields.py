@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ _TITLES = ("title", "headline")
 _AUTHORS = ("author", "authors", "byline", "creator")
 _OUTLETS = ("outlet", "publication", "publisher", "sitename", "source", "site")
 _DATES = ("date", "published", "publishedat", "publisheddate", "publishdate", "pubdate", "year")
+_SPREADSHEET_DAY = re.compile(r"[2-5]\d{4}(\.\d+)?")  # from 1954 to 2064
 _UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?(\.0)?")  # in seconds or milliseconds, from 2001 to 2033
 
 
@@ -37,6 +38,8 @@ def cited_document(text: str, record: Mapping[str, Any], row: int | None = None)
     date = first(_DATES)
     if seconds := _UNIX_TIME.fullmatch(date):
         date = datetime.fromtimestamp(int(seconds[1]), UTC).isoformat()
+    elif _SPREADSHEET_DAY.fullmatch(date):
+        date = (datetime(1899, 12, 30) + timedelta(float(date))).isoformat()
     title, author, outlet = (stated(first(names)) for names in (_TITLES, _AUTHORS, _OUTLETS))
     return Document(text, url, title, author, outlet, stated_date(date), row)
 

@@ -9,9 +9,11 @@ from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
 from rejoinder.sources.formats.document import UnreadableError, stated
+from rejoinder.text.prose import in_quotation
 from rejoinder.text.superscripts import superscript
 from rejoinder.text.wrapping import BULLET, as_heading, break_ends_paragraph
 
+QUOTATION_LINES = 30
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 _BLOCKS = HEADINGS | {
@@ -57,6 +59,7 @@ def parsed(html: str) -> HtmlElement:
 
 
 def blocks(root: HtmlElement) -> list[Block]:
+    """In reading order. The tree is left with the same words: no deletions or footnote marks."""
     found: list[Block] = []
     block, holders = _Open(), ["body"]
     walk = etree.iterwalk(root, events=("start", "end"))
@@ -65,6 +68,8 @@ def blocks(root: HtmlElement) -> list[Block]:
         if _is_unseen(element):
             if is_start:
                 walk.skip_subtree()
+            else:
+                _respell(element, "")
         elif tag in _BLOCKS:
             if block.parts:
                 found += _closed(block, holders[-1])
@@ -103,19 +108,27 @@ def _inline(element: HtmlElement, is_start: bool, block: _Open) -> bool:
     if tag == "br":
         block.parts.append(_BREAK)
     elif tag == "sup":
-        if element.find(".//a") is None and element.getparent().tag != "a":
-            block.parts.append(superscript("".join(block.parts[-3:]), element.text_content()))
+        is_linked = element.find(".//a") is not None or element.getparent().tag == "a"
+        raised = superscript("".join(block.parts[-3:]), element.text_content())
+        _respell(element, "" if is_linked else raised)
+        block.parts.append(element.text)
         return True
     elif tag == "a":
         words = element.text_content().strip()
         is_note = "noteref" in element.get("epub:type", "") + element.get("role", "")
         if is_note or ("#" in element.get("href", "") and _NOTE_LINK.fullmatch(words)):
+            _respell(element, "")
             return True
         block.linked += len(words)
     elif tag in ("b", "strong"):
         block.bold.add(" ".join(element.text_content().split()))
     block.parts.append(element.text or "")
     return False
+
+
+def _respell(element: HtmlElement, text: str) -> None:
+    element.clear(keep_tail=True)
+    element.tag, element.text = "span", text
 
 
 def _closed(block: _Open, tag: str) -> list[Block]:
@@ -131,10 +144,14 @@ def _closed(block: _Open, tag: str) -> list[Block]:
 
 def _at_breaks(lines: Sequence[str], bold: set[str]) -> list[str]:
     """A <br> that only wraps a sentence is a space, or after a hyphen is left for `unwrapped`."""
-    parts = [lines[0]]
+    parts, start = [lines[0]], 0
     for above, below in pairwise(lines):
-        if not above or not below or break_ends_paragraph(above, below, above in bold):
+        is_quoting = in_quotation(parts[max(start, len(parts) - 2 * QUOTATION_LINES) :])
+        if not (above and below) or (
+            not is_quoting and break_ends_paragraph(above, below, above in bold)
+        ):
             parts.append(_BREAK)
+            start = len(parts)
         else:
             parts.append("\n" if above.endswith(("-", "\u00ad")) else " ")
         parts.append(below)

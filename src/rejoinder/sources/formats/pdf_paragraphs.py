@@ -9,7 +9,7 @@ from statistics import median
 
 from rejoinder.sources.formats.pdf_lines import SMALLER, Line
 from rejoinder.store.tally import Tally
-from rejoinder.text.prose import OPENING, ends_between, has_stop, starts_sentence
+from rejoinder.text.prose import OPENING, ends_between, has_stop, in_quotation, starts_sentence
 from rejoinder.text.running_heads import body_lines
 from rejoinder.text.wrapping import BULLET, PAGE_BREAK, PARAGRAPH_END, Hyphens, as_heading, runs_on
 
@@ -155,7 +155,10 @@ def _resumes(paragraph: _Paragraph, line: Line) -> bool:
     last, first = above.text.split()[-1], line.text.split()[0]
     if not _is_alike(above, line) or _CAPTION.match(line.text) or BULLET.match(line.text):
         return False
-    if last.endswith(":") or ends_between(last, first) or line.page > above.page + 2:
+    has_ended = ends_between(last, first) and not in_quotation(
+        each.text for each in paragraph.lines
+    )
+    if last.endswith(":") or has_ended or line.page > above.page + 2:
         return False
     is_prose = line.text.count(" ") + 1 >= PROSE_WORDS or has_stop(line.text)
     if first.lstrip(OPENING)[:1].islower():
