@@ -9,7 +9,7 @@ from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Negatives, Settings
 from rejoinder.config.switches import DATA_SWITCHES_OFF
-from rejoinder.config.systems import SystemConfig, load_system
+from rejoinder.config.systems import SystemConfig, load_system, load_systems, system_name
 from rejoinder.context import Context
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
@@ -46,8 +46,7 @@ class Evaluation(NamedTuple):
 def run(context: Context, inputs: Inputs, everything: bool = False) -> Evaluation:
     """`everything` adds the other systems of both papers, and the relevance models."""
     papers = [name for name in shipped("systems") if not load_system(name).extension]
-    names = [*context.settings.run.systems, *(papers if everything else ())]
-    systems = [load_system(name) for name in dict.fromkeys(names)]
+    systems = load_systems([*context.settings.run.systems, *(papers if everything else ())])
     _check_pretrained_models(context.settings, systems)
     vocabulary = prepare(context, inputs, "vocabulary")
     examples = context.root.source(vocabulary, "examples")
@@ -91,7 +90,7 @@ def train(context: Context, name: str) -> Result:
 def _train_network(context: Context, name: str) -> Result:
     system = load_system(name)
     if not system_class(system).trained:
-        raise UserError(f"{system.name} needs no training. Run `rejoinder generate {system.name}`.")
+        raise UserError(f"{system.name} needs no training. Run `rejoinder generate {name}`.")
     vocabulary, system = _prepared(context, "vocabulary"), load_system(system.model)
     pretrained = _pretrained(context, system, vocabulary) if system.start_from else None
     from rejoinder.devices.launch import launch
@@ -103,7 +102,7 @@ def _train_network(context: Context, name: str) -> Result:
 
 
 def generate(context: Context, names: Sequence[str]) -> list[Result]:
-    systems = [load_system(name) for name in names or context.settings.run.systems]
+    systems = load_systems(names or context.settings.run.systems)
     examples = _prepared(context, "examples")
     sources = {}
     for system in systems:
@@ -126,7 +125,7 @@ def generate(context: Context, names: Sequence[str]) -> list[Result]:
 def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     root = context.root
     examples = _prepared(context, "examples")
-    first = [load_system(name).name for name in context.settings.run.systems]
+    first = map(system_name, context.settings.run.systems)
     outputs = {
         name: result
         for name in names or dict.fromkeys([*first, *root.names("outputs")])
@@ -147,7 +146,7 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     }
     notice = DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
     cards = scorecards(root, scores, notice)
-    baseline = load_system(context.settings.run.baseline).name
+    baseline = system_name(context.settings.run.baseline)
     report = compare(cards, baseline, context.settings.run.shuffles)
     page = write_report(root.path, report)
     tracker = Tracker(root.path, context.settings.services.mlflow_url)

@@ -42,3 +42,9 @@ def test_lists_as_people_type_them(text):
 def test_a_wrong_setting_says_what_is_wanted(assignment, message):
     with pytest.raises(UserError, match=message):
         load_settings(assignments=[assignment])
+
+
+def test_a_system_that_is_gone_is_refused_when_typed_but_not_when_saved():
+    assert load_settings(saved={"run.systems": ["multi", "gone"]}).run.systems == ("multi", "gone")
+    with pytest.raises(UserError, match="Unknown system"):
+        load_settings(assignments=["run.systems=multi,gone"])

@@ -82,7 +82,8 @@ def test_a_system_in_a_file_replies_is_scored_and_reaches_mlflow(root_copy, doub
     scores = json.loads((root_copy / "report.json").read_text())["systems"]["doubter"]
     (run,) = (run for run in runs(root_copy) if run.info.run_name == "doubter")
     assert run.data.metrics["rouge_l"] == pytest.approx(scores["rouge_l"]) != 0
-    assert "doubter" in json.loads(succeed("compare", "--format", "json"))["systems"]
+    compared = json.loads(succeed("compare", "--format", "json", f"--set=run.baseline={doubter}"))
+    assert compared["baseline"] == "doubter"
 
 
 def test_a_package_adds_a_system_and_a_broken_one_is_left_out(own_root, package):

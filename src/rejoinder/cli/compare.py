@@ -94,14 +94,16 @@ def _print_runs(runs: Sequence["Logged"]) -> None:
 def _report(
     known: Sequence["Logged"], wanted: Sequence[str], baseline: str | None, settings: "RunSettings"
 ) -> "Report":
+    from rejoinder.config.systems import system_name
     from rejoinder.evaluate.compare import comparison
     from rejoinder.tracking.scored_runs import find_run, latest_runs
 
-    chosen = [find_run(known, name) for name in wanted] or latest_runs(known, settings.systems)
+    order = [system_name(reference) for reference in settings.systems]
+    chosen = [find_run(known, name) for name in wanted] or latest_runs(known, order)
     if baseline:
         named = [run for run in chosen if run.name == baseline.strip().lower()]
     else:  # as in `evaluate`, where it may have had oracle evidence
-        named = [run for run in chosen if run.system == settings.baseline]
+        named = [run for run in chosen if run.system == system_name(settings.baseline)]
     against = min(named, key=lambda run: run.name != run.system, default=None)
     if baseline and not against:
         chosen.append(against := find_run(known, baseline))

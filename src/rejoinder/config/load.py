@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
@@ -46,7 +46,8 @@ def _layered(
     values: dict[str, Any] = {}
     for path in (locate("preset", "default"), locate("preset", preset)):
         values |= _checked(_dotted(read_toml(path)), str(path))
-    values |= _checked(saved, "the root's settings.json")
+    # A saved system's package may be gone, which must not stop a command that never runs it.
+    values |= _checked(saved, "the root's settings.json", system=str)
     if config:
         values |= _checked(_dotted(read_toml(config)), str(config))
     for assignment in assignments:
@@ -70,7 +71,13 @@ def _dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _checked(values: Mapping[str, Any], origin: str) -> dict[str, Any]:
+def _known_system(name: str) -> str:
+    return load_system(name).reference
+
+
+def _checked(
+    values: Mapping[str, Any], origin: str, system: Callable[[str], str] = _known_system
+) -> dict[str, Any]:
     kinds = {
         f"{section}.{name}": hint
         for section, kind in get_type_hints(Settings).items()
@@ -83,18 +90,18 @@ def _checked(values: Mapping[str, Any], origin: str) -> dict[str, Any]:
             nearest = get_close_matches(key, kinds, 1, cutoff=0)[0]
             raise UserError(f"Unknown setting '{written}' in {origin}. Did you mean '{nearest}'?")
         try:
-            checked[key] = _convert(value, kinds[key])
+            checked[key] = _convert(value, kinds[key], system)
         except ValueError as error:
             shown = "" if kinds[key] is Url else f", not {value!r}"  # it may hold a password
             raise UserError(f"{key} in {origin} must be {error}{shown}.") from error
     return checked
 
 
-def _convert(value: Any, kind: Any) -> Any:
+def _convert(value: Any, kind: Any, system: Callable[[str], str]) -> Any:
     """`value` as `kind`, read from text if need be. A ValueError says what was wanted."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is Annotated:
-        number, limits = _convert(value, arguments[0]), arguments[1]
+        number, limits = _convert(value, arguments[0], system), arguments[1]
         if not limits.low <= number <= limits.high or number == math.inf:
             upper = "" if math.isinf(limits.high) else f" and at most {limits.high}"
             raise ValueError(f"at least {limits.low}{upper}")
@@ -103,9 +110,9 @@ def _convert(value: Any, kind: Any) -> Any:
         if isinstance(value, str):
             value = [item.strip() for item in value.strip("[]").split(",") if item.strip()]
         items = value if isinstance(value, list | tuple) else [value]
-        return tuple(_convert(item, arguments[0]) for item in items)
+        return tuple(_convert(item, arguments[0], system) for item in items)
     if kind is SystemName:
-        return load_system(_scalar(value, str)).reference
+        return system(_scalar(value, str))
     if kind is Url:
         if not _URL.fullmatch(url := _scalar(value, str)):
             raise ValueError("an http:// or https:// address. Credentials go in the environment")

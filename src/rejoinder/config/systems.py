@@ -4,6 +4,7 @@ Nothing here runs a system's code. `systems/registry.py` finds the class that a 
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -80,11 +81,24 @@ def system_names() -> list[str]:
     return list(dict.fromkeys([*shipped("systems"), *entry_points(ENTRY_POINTS)]))
 
 
+def system_name(reference: str) -> str:
+    """What a system's replies and runs are stored under. The system itself need not be here."""
+    return (Path(reference).stem if is_python_file(reference) else reference).lower()
+
+
+def load_systems(references: Iterable[str]) -> list[SystemConfig]:
+    """Each system once. Two with one name would replace each other's replies."""
+    systems: dict[str, SystemConfig] = {}
+    for system in map(load_system, references):
+        if (first := systems.setdefault(system.name, system)) != system:
+            raise UserError(f"{first.kind} and {system.kind} are both {system.name}. Rename one.")
+    return list(systems.values())
+
+
 def load_system(name: str) -> SystemConfig:
     """By its name, or by the path of a .py file, whose stem is then its name."""
     if is_python_file(name):
-        path = Path(name).expanduser().absolute()
-        return _from_outside(path.stem.lower(), str(path))
+        return _from_outside(system_name(name), str(Path(name).expanduser().absolute()))
     name = name.lower()
     if name in shipped("systems"):
         return SystemConfig(name=name, **read_toml(locate("system", name)))
