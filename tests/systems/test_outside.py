@@ -115,6 +115,8 @@ def test_a_request_cannot_name_a_file_to_run(own_root, tmp_path):
         ("own.py", "", "must define one subclass of System"),
         ("own.py", SYSTEM.replace("(hit,))", "())"), "not in its reply's evidence"),
         ("own.py", SYSTEM.replace("return Reply", "return 'No.' or Reply"), "must give a Reply"),
+        ("own.py", SYSTEM.replace("(sentence,)", "['No.']"), "gave str in its sentences"),
+        ("own.py", SYSTEM.replace("sentence.text", "None"), "gave NoneType in its text"),
         ("retrieval.py", SYSTEM, "name of rejoinder's own retrieval"),
         ("my own.py", SYSTEM, "Rename"),
     ],

@@ -9,7 +9,7 @@ from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
 from rejoinder.config.systems import SystemConfig
 from rejoinder.errors import UserError
-from rejoinder.records import Debate, Passage, Reply, cited
+from rejoinder.records import Debate, Passage, Reply, Sentence, cited
 from rejoinder.retrieve.retriever import DEFAULT_RETRIEVER, Retriever
 from rejoinder.store.root import Result, Root
 from rejoinder.store.rows import NetworkRow
@@ -42,9 +42,8 @@ class Request:
     # The passages that the examples stage found, where they stand in for a search: for networks,
     # for released examples, which have no index, and under retrieve.oracle.
     evidence: tuple[Passage, ...] | None = None
-    example: NetworkRow | None = (
-        None  # its row of the examples table, in the system's `example_columns`
-    )
+    # Its row of the examples table, in the system's `example_columns`.
+    example: NetworkRow | None = None
 
 
 @dataclass(frozen=True)
@@ -124,6 +123,14 @@ def answers(system: System, requests: Iterable[Request]) -> Iterator[Reply | Dec
 def _checked(name: str, reply: object) -> Reply:
     if not isinstance(reply, Reply):
         raise UserError(f"{name} must give a Reply, and gave {type(reply).__name__}.")
+    parts: list[tuple[str, type, Iterable[object]]] = [
+        ("text", str, [reply.text]),
+        ("sentences", Sentence, reply.sentences),
+        ("evidence", Passage, reply.evidence),
+    ]
+    for part, wanted, values in parts:
+        if wrong := [type(value).__name__ for value in values if not isinstance(value, wanted)]:
+            raise UserError(f"{name} gave {wrong[0]} in its {part}, in place of {wanted.__name__}.")
     evidence = cited((passage, passage.phrases) for passage in reply.evidence)
     sources = {source for sentence in reply.sentences for source in sentence.passage_ids}
     if missing := sources - {passage.passage_id for passage in evidence}:

@@ -77,7 +77,9 @@ function sentenceItem({ text, style, phrases, passage_ids, kind }, at) {
   select.ariaLabel = `Style of sentence ${at + 1}`;
   select.onchange = () => (styles[at + 1] = select.value);
   const numbers = passage_ids.map((id) => reply.evidence.findIndex(({ passage_id }) => passage_id === id) + 1);
-  item.querySelector("span").textContent = kind === "reasoning" ? text : `${text} [${numbers}]`;
+  // A planned sentence's sources back its phrases, so those carry the numbers.
+  const cites = numbers.length && (kind !== "reasoning" || !phrases.length);
+  item.querySelector("span").textContent = cites ? `${text} [${numbers}]` : text;
   item.querySelector("ul").append(...phrases.map(chip));
   return item;
 }
