@@ -1,5 +1,6 @@
 """What a run ends by printing."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from textwrap import shorten
 
@@ -7,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from rejoinder.evaluate.compare.comparison import Report
+from rejoinder.evaluate.compare.scorecard import ShownReply, ShownSentence
 from rejoinder.evaluate.compare.tables import Cell, label, score_table, speaker
 from rejoinder.evaluate.compare.terminal import grids, plain_console
 from rejoinder.evaluate.scores.groups import NOT_QUALITY
@@ -65,15 +67,26 @@ def _print_example(console: Console, report: Report) -> None:
     for turn in example["history"][-2:]:
         add(speaker(turn), turn["text"])
     add("Human reply", example["target"])
-    replies = example["replies"]
-    planned = [name for name in replies if replies[name]["sentences"]]
-    name = "multi-speaker" if "multi-speaker" in planned else [*planned, *replies][0]
-    if not planned:
-        add(label(report, name), replies[name]["text"])
-    for number, sentence in enumerate(replies[name]["sentences"]):
+    name = _shown_run(report, example["replies"])
+    reply = example["replies"][name]
+    if not (sentences := _plan(reply)):
+        add(label(report, name), reply["text"])
+    for number, sentence in enumerate(sentences):
         phrases = sentence["phrases"]
         more = [f"{len(phrases) - SHOWN_PHRASES} more"] if len(phrases) > SHOWN_PHRASES else []
         plan = "; ".join(phrases[:SHOWN_PHRASES] + more) or "no phrases"
         add("" if number else label(report, name), f"Plan: {sentence['style']}, with {plan}")
         add("", f"Text: {sentence['text']}")
     console.print(f"\nAn example, {example['sample_id']}:", grid, sep="\n")
+
+
+def _shown_run(report: Report, replies: Mapping[str, ShownReply]) -> str:
+    """The best run that made a plan of its own, or else the first."""
+    planners = [n for n in replies if _plan(replies[n]) and not report["runs"][n]["oracle"]]
+    return max(planners or list(replies)[:1], key=lambda name: report["systems"][name][MAIN_SCORE])
+
+
+def _plan(reply: ShownReply) -> list[ShownSentence]:
+    """Its sentences, if they were planned. A quote is only labelled with a style afterwards."""
+    sentences = reply["sentences"]
+    return sentences if all(s["style"] and s.get("kind") != "quote" for s in sentences) else []

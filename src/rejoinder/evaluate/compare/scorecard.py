@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from rejoinder.evaluate.documents import Corpus, HistoryGroup, Intervals
+from rejoinder.records import SentenceKind
 
 
 class ShownSentence(TypedDict):
     text: str
     style: str
     phrases: list[str]
+    kind: NotRequired[SentenceKind | None]  # Older outputs lack it, and hold no quotes.
 
 
 class ShownReply(TypedDict):
