@@ -41,6 +41,10 @@ from rejoinder.errors import StoppedError, UserError
 if TYPE_CHECKING:
     from rejoinder.workflow import Evaluation
 
+# Under a launcher, every rank would do the whole of these commands.
+_SINGLE_PROCESS = {"download", "index", "run", "prepare", "submit", "bench", "relevance"}
+_SINGLE_PROCESS |= {"rate", "reply", "serve"}
+
 app = Typer(
     help="Counter-argument generation: from debates and news to trained, compared planners.",
     no_args_is_help=True,
@@ -63,9 +67,8 @@ def _launcher(
     context: Context,
     local_rank: Annotated[int, Option("--local_rank", "--local-rank", hidden=True)] = 0,
 ) -> None:
-    """deepspeed adds this option. The environment says the same."""
-    alone = ("download", "run", "prepare", "submit", "bench", "relevance", "rate", "reply", "serve")
-    if is_launched() and context.invoked_subcommand in alone:
+    """deepspeed adds --local_rank to every command. It is ignored, as LOCAL_RANK says the same."""
+    if is_launched() and context.invoked_subcommand in _SINGLE_PROCESS:
         raise UserError(
             f"torchrun and deepspeed launch `train` and `generate`. Run "
             f"`{context.invoked_subcommand}` by itself; `run` and `bench train` take --devices."

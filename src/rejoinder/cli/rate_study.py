@@ -71,7 +71,7 @@ def _draw(root: Root, named: Sequence[str], threads: int, seed: int) -> Study:
 
 
 def _outputs(root: Root, examples: Result, named: Sequence[str]) -> dict[str, Result]:
-    """Rated only on request: an oracle, and a fixed reply, which cannot be blind."""
+    """An oracle joins only if it is named. So does a fixed reply, which raters would know."""
     from rejoinder.evaluate.replies import read_description
 
     outputs = {}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import cast
 
 from rejoinder.corpus.examples import debate_of
 from rejoinder.evaluate.corpus import sample_texts
@@ -15,7 +14,6 @@ from rejoinder.store.ids import text_id
 from rejoinder.store.root import Result, Root
 from rejoinder.store.rows import ExampleRow, TurnTokens
 from rejoinder.store.splits import read_examples, split_folder
-from rejoinder.store.tables import read_rows
 from rejoinder.systems.system import Request, System
 
 
@@ -58,11 +56,10 @@ class HeldOut:
         passages = example_passages(self._root, self._examples, wanted)
         for row in self.examples("replies"):
             if (sources := self._evidence.get(row["sample_id"])) is not None:
+                evidence = tuple(passages[source] for source in sources)
                 yield Request(
                     debates[row["sample_id"]],
-                    evidence=tuple(map(passages.__getitem__, sources))
-                    if self._gives_evidence
-                    else None,
+                    evidence=evidence if self._gives_evidence else None,
                     example=row if self._system.example_columns else None,
                 )
 
@@ -77,15 +74,15 @@ class HeldOut:
         debates, label = self._system.settings.test.debates, f"{self._system.name}, {doing}"
         for row in rows_to_answer(self._examples, columns, debates, label):
             if int(text_id(row["thread_id"]), 16) % self._ranks == self._rank:
-                yield cast(ExampleRow, row)
+                yield row
 
     def _debates(self) -> dict[str, Debate]:
         """By sample. An ablation changes a debate's history just as it does an example's."""
         if self._config.history == "own":
             texts = sample_texts(self._root, self._examples, self._evidence)
             return {sample["sample_id"]: debate_of(sample) for sample in texts}
-        columns = ["sample_id", "thread_id", "context_id"]
-        rows = {r["sample_id"]: r for r in read_rows(split_folder(self._examples, "test"), columns)}
+        test, ids = split_folder(self._examples, "test"), ["sample_id", "thread_id", "context_id"]
+        rows = {row["sample_id"]: row for row in read_examples(test, ids)}
         debates = {
             s["sample_id"]: debate_of(s) for s in sample_texts(self._root, self._examples, rows)
         }

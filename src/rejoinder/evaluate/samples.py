@@ -8,7 +8,7 @@ from rejoinder.evaluate.replies import target_tokens
 from rejoinder.evaluate.scores.inputs import Sample
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import STYLES, Row
-from rejoinder.store.splits import split_folder
+from rejoinder.store.splits import read_examples, split_folder
 from rejoinder.store.tables import read_rows
 from rejoinder.text.tokens import tokenized
 
@@ -27,7 +27,7 @@ def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
     columns = ["sample_id", "thread_id", "context_id", "depth", "post", "sentences"]
     targets: dict[str, list[str]] = defaultdict(list)
     samples = []
-    for row in read_rows(split_folder(examples, "test"), columns):
+    for row in read_examples(split_folder(examples, "test"), columns):
         if row["sample_id"] not in replies and "test.debates" in outputs.settings:
             continue
         output, styles = replies[row["sample_id"]]
