@@ -41,7 +41,7 @@ class _Sketch(TypedDict):
 
 def run(job: Job) -> int:
     settings = job.settings.passages
-    read = partial(file_articles, settings=job.settings)
+    read = partial(file_articles, settings=job.settings, strict=True)
     articles = _each_once(job, job.read_named_files(read, ARTICLES), "article")
     job.details.update(skipped_details(job.tally))
     if settings.near_duplicate < 1:

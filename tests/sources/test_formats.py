@@ -3,6 +3,7 @@ import quopri
 
 import pytest
 
+from rejoinder.errors import UserError
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.formats import document
 from rejoinder.sources.formats import pdf as pdf_format
@@ -142,6 +143,14 @@ def test_a_sentence_goes_on_past_a_column_a_footnote_and_a_running_head(saved, s
         ("The board did not think that Lund had sold the old ferry.", 1),
         ("The crew said that the desalination plant was never the cause of the delay.", 1),
     ]
+
+
+def test_too_many_malformed_rows_are_an_error_only_when_strict(saved):
+    path, tally = saved("a.jsonl", b'{"text": "One."}\noops\n'), Tally()
+    assert [row["text"] for row in read_articles(path, tally, 0)] == ["One."]
+    assert "line 2" in tally.skipped["a.jsonl"]
+    with pytest.raises(UserError, match="line 2"):
+        list(read_articles(path, Tally(), 0, strict=True))
 
 
 UNREADABLE = {

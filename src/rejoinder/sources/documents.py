@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rejoinder.errors import UserError
 from rejoinder.sources.formats.document import Document, Reading, UnreadableError
 from rejoinder.sources.formats.registry import format_of
+from rejoinder.sources.lines import MalformedError
 from rejoinder.sources.urls import is_web_url, is_within
 from rejoinder.store.ids import text_id
 from rejoinder.store.paths import AnyPath
@@ -23,6 +24,7 @@ def read_articles(
     *,
     name: str = "",
     text_field: str = "",
+    strict: bool = False,
 ) -> Iterator[ArticleRow]:
     """The file's articles. Copies that differ only in spacing or letter case share an id.
 
@@ -30,7 +32,8 @@ def read_articles(
     are the settings of those names in `passages`.
 
     A file that gives no article ends up in `tally.skipped`, under its name, with the reason. So
-    does a table or a crawl that is damaged partway, whose earlier articles are kept.
+    does a table or a crawl that is damaged partway, whose earlier articles are kept. With
+    `strict`, a table with too many malformed rows is an error instead.
     """
     name = (name or path.name).encode(errors="replace").decode()  # a name need not be UTF-8
 
@@ -54,6 +57,8 @@ def read_articles(
     except Exception as error:  # the formats' libraries raise all kinds for a damaged file
         if is_store_fault(error) or isinstance(error, ImportError | MemoryError):
             raise  # the file may be sound
+        if strict and isinstance(error, MalformedError):
+            raise
         kind = error.kind if isinstance(error, UnreadableError) else "damaged"
         tally.dropped[f"file_{kind}"] += 1
         kept = f" (its first {count:,} articles were read)" if count else ""

@@ -32,6 +32,10 @@ FORGIVEN_LINES = 3  # in a small file, one bad line would be past any share
 EARLY_CHECK_LINES = 10_000
 
 
+class MalformedError(UserError):
+    """More of a file's lines are malformed than `inputs.max_malformed_share` allows."""
+
+
 def _open_zstd(file: Any) -> Any:
     # Pushshift compresses with a 2 GiB window, which decoders refuse unless told.
     return pyzstd.ZstdFile(file, level_or_option={pyzstd.DParameter.windowLogMax: 31})
@@ -173,7 +177,7 @@ def parse_each(
     def check(share: float) -> None:
         forgiven = min(FORGIVEN_LINES, seen / 2) if share else 0
         if malformed > max(share * seen, forgiven):
-            raise UserError(
+            raise MalformedError(
                 f"{path}: {malformed:,} of {seen:,} {unit}s are malformed, past the "
                 f"{max_malformed_share:.0%} allowed. The first is {first_fault}. {advice}"
             )

@@ -13,10 +13,12 @@ VERSIONS = {"passages": 2, "phrases": 2, "index": 2}
 
 
 def file_articles(
-    path: AnyPath, name: str, tally: Tally, settings: Settings
+    path: AnyPath, name: str, tally: Tally, settings: Settings, strict: bool = False
 ) -> Iterator[ArticleRow]:
     share, chosen = settings.inputs.max_malformed_share, settings.passages
-    return read_articles(path, tally, share, chosen.urls, name=name, text_field=chosen.text_field)
+    return read_articles(
+        path, tally, share, chosen.urls, name=name, text_field=chosen.text_field, strict=strict
+    )
 
 
 def cited_digest(name: str, content: str) -> str:
