@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 TASKS = {
     "relevance": "rejoinder.train.tasks.relevance_task",
+    "stance": "rejoinder.train.tasks.stance_task",
 }
 
 

@@ -16,7 +16,7 @@ from rejoinder.evaluate.likelihood import perplexity
 from rejoinder.models.batch import Batch
 from rejoinder.models.folder import Model, load_model, save_model
 from rejoinder.models.network import Network, network_class, new_network
-from rejoinder.models.pretrained.loading import folder_digests
+from rejoinder.models.pretrained.hub import folder_digests
 from rejoinder.models.pretraining import initialise, take_plan
 from rejoinder.models.vocabulary import VocabularyTable, read_vocabulary_table
 from rejoinder.progress import say

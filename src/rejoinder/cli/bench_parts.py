@@ -6,8 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from rejoinder.cli.options import Assignments, Config
+
 parts = Typer()
 
+Split = Annotated[str, Option(metavar="NAME", help="The rows to measure on.")]
 File = Annotated[Path, Argument(exists=True, dir_okay=False)]
 Folder = Annotated[Path, Argument(exists=True, file_okay=False)]
 
@@ -56,11 +59,35 @@ def noun_phrases(
 
 
 @parts.command()
-def opposition(root: str, systems: list[str]) -> None:
-    """Check the score `opposition` against people's replies and other debates' claims."""
-    from rejoinder.bench.opposition import main
+def stance(
+    files: Annotated[list[Path], Argument(exists=True, dir_okay=False)],
+    split: Split = "test",
+    pairs: Annotated[int, Option(min=0, help="A seeded sample of each file; 0 takes all.")] = 0,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Score stance.model. FILES are JSON lines of {"claim", "text", "stance", "split"}."""
+    from rejoinder.bench.stance import measure
+    from rejoinder.config.load import load_settings
+    from rejoinder.models.stance.model import stance_model
 
-    main(root, *systems)
+    settings = load_settings("default", config, assignments or ())
+    model = stance_model(settings.stance, settings.run.device)
+    _print({file.name: measure(model, file, split, pairs) for file in files})
+
+
+@parts.command()
+def evidence(
+    file: File,
+    split: Split = "validation",
+    debates: Annotated[int, Option(min=0, help="A seeded sample to ask; 0 takes all.")] = 0,
+    system: Annotated[str, Option(metavar="NAME")] = "rebuttal",
+    assignments: Assignments = None,
+) -> None:
+    """Count a system's quotes by their side. FILE is ArguAna's points and counters."""
+    from rejoinder.bench.evidence import measure
+
+    _print(measure(file, split, debates, system, assignments or ()))
 
 
 @parts.command()

@@ -14,6 +14,7 @@ from typer import Argument, Context, Exit, Option, Typer
 from rejoinder.cli.bench import bench
 from rejoinder.cli.compare import compare
 from rejoinder.cli.download import download
+from rejoinder.cli.evidence import evidence, stance
 from rejoinder.cli.index import index
 from rejoinder.cli.options import (
     DEFAULT_ROOT,
@@ -55,7 +56,9 @@ app = Typer(
 )
 app.command()(index)
 app.command()(reply)
+app.command()(evidence)
 app.command()(serve)
+app.command()(stance)
 app.command()(download)
 app.command()(relevance)
 app.add_typer(bench, name="bench")

@@ -1,7 +1,6 @@
 """The commands `reply` and `serve`."""
 
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from rejoinder.cli.options import DEFAULT_ROOT, AsJson, Assignments, Config, Host, Port, RootFolder
+from rejoinder.cli.terminal import citation, piped_opinion, show
 from rejoinder.errors import UserError
 
 if TYPE_CHECKING:
-    from rejoinder.reply import Passage, Reply
+    from rejoinder.reply import Reply
 
 
 def reply(
@@ -48,7 +48,7 @@ def reply(
 
     skip_pandas()
     turns, styles = read_history(history) if history else [], _styles(style or [])
-    opinion = _piped() if opinion == "-" else opinion
+    opinion = piped_opinion() if opinion == "-" else opinion
     own = [system] if system and is_python_file(system) else []
     replier = Replier(root, config=config, overrides=assignments or (), systems=own)
     system = Path(own[0]).stem if own else system
@@ -82,19 +82,6 @@ def serve(
     server.serve_forever()
 
 
-def _piped() -> str:
-    from rejoinder.corpus.opinions import MAX_CHARACTERS
-
-    try:
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as stdin:
-            text = stdin.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise UserError("The opinion on stdin is not UTF-8 text. Save it as UTF-8.") from None
-    if len(text) > MAX_CHARACTERS:
-        raise UserError(f"The opinion on stdin is past the limit of {MAX_CHARACTERS:,} characters.")
-    return text
-
-
 def _styles(typed: Sequence[str]) -> dict[int, str]:
     try:
         return {int(number): style for number, style in (text.split("=") for text in typed)}
@@ -102,22 +89,8 @@ def _styles(typed: Sequence[str]) -> dict[int, str]:
         raise UserError("--style takes a sentence's number and a style, as in 1=claim.") from None
 
 
-def _citation(passage: "Passage") -> str:
-    """All that the source states of itself. reply.js writes the same for the page."""
-    title, page = passage.title and f'"{passage.title}"', passage.page and f"page {passage.page}"
-    return ", ".join(
-        filter(None, [passage.author, title, passage.outlet, passage.date, page or None])
-    )
-
-
 def _print_reply(made: "Reply") -> None:
-    from textwrap import TextWrapper
-
     from rejoinder.text.cells import one_line
-
-    def show(text: str, lead: str = "") -> None:
-        wrapper = TextWrapper(100, lead, " " * len(lead), break_on_hyphens=False)
-        print(wrapper.fill(one_line(text)))
 
     sources = dict(enumerate(made.evidence, start=1))
     show(made.text)
@@ -135,8 +108,8 @@ def _print_reply(made: "Reply") -> None:
     print("\nSources" if made.evidence else "\nNo source was used.")
     for number, passage in sources.items():
         print(f"  [{number}] {one_line(passage.url)}")
-        if citation := _citation(passage):
-            show(citation, "      ")
+        if cited := citation(passage):
+            show(cited, "      ")
         if passage.text != made.text:
             show(passage.text, "      ")
     print()

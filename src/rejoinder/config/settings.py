@@ -213,12 +213,39 @@ class RealiserSettings:
 
 
 @dataclass(frozen=True)
+class StanceSettings:
+    model: str
+    quantised: bool
+
+
+@dataclass(frozen=True)
+class StanceTrainingSettings:
+    base: str
+    pairs: tuple[str, ...]
+    max_pairs: Size
+    written_pairs: Count
+    validation_pairs: Size
+    max_tokens: Annotated[int, Range(16, 256)]
+    rank: Size
+    frozen_layers: Count
+    seed: Count
+    batch_size: Size
+    epochs: Size
+    learning_rate: Weight
+    validate_every: Size
+
+
+@dataclass(frozen=True)
 class RebuttalSettings:
     reranker: str
     entailment: str
+    depth: Size
     passages: Size
     dissent: str
+    statements: Size
+    confidence: Annotated[float, Range(0.01, 1)]
     shortlist: Size
+    relevance: float
     contradiction_weight: Weight
     sentences: Size
 
@@ -333,6 +360,8 @@ class Settings:
     seq2seq: Seq2seqSettings
     pretraining: PretrainingSettings
     realiser: RealiserSettings
+    stance: StanceSettings
+    stance_training: StanceTrainingSettings
     rebuttal: RebuttalSettings
     train: TrainSettings
     engine: EngineSettings

@@ -18,5 +18,9 @@ _HEDGE = re.compile(
 
 def claim_of(text: str) -> str:
     sentences = split_sentences(text) or [""]
-    claim = _HEDGE.sub("", sentences[main_claim(list(map(tokenized, sentences)))])
+    return plain_claim(sentences[main_claim(list(map(tokenized, sentences)))])
+
+
+def plain_claim(sentence: str) -> str:
+    claim = _HEDGE.sub("", sentence)
     return claim[:1].upper() + claim[1:]

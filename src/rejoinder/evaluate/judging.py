@@ -15,7 +15,7 @@ from rejoinder.evaluate.replies import read_description, read_replies
 from rejoinder.evaluate.scores.inputs import Answer
 from rejoinder.evaluate.scores.registry import scorers, versions
 from rejoinder.evaluate.scores.scorer import JudgeScorer
-from rejoinder.models.pretrained.loading import folder_digests
+from rejoinder.models.pretrained.hub import folder_digests
 from rejoinder.progress import bar
 from rejoinder.records import Reply
 from rejoinder.store.paths import AnyPath

@@ -1,7 +1,7 @@
 """From an opinion to a reply, by any system that a root has."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +11,18 @@ from rejoinder.config.plugins import is_python_file
 from rejoinder.config.systems import SystemConfig, load_system, system_names
 from rejoinder.context import continuing, holds_demo
 from rejoinder.corpus.opinions import clean_debate, turns_of
+from rejoinder.corpus.points import points_of
 from rejoinder.errors import UserError, unknown
-from rejoinder.models.pretrained import UnavailableError, is_installed
+from rejoinder.models.pretrained import UnavailableError
 from rejoinder.progress import warn
 from rejoinder.records import Reply, Turn
 from rejoinder.reply.arguments import checked_edits
 from rejoinder.retrieve.retriever import open_retriever
+from rejoinder.systems.edits import Edits
+from rejoinder.systems.evidence.finder import EvidenceFinder
+from rejoinder.systems.evidence.listing import Evidence, listed
 from rejoinder.systems.registry import is_served, rank, system_class
-from rejoinder.systems.system import DeclinedError, Request, Resources, System, answers
+from rejoinder.systems.system import Request, Resources, System, drafts
 
 DEMO_NOTE = "The demo's articles are model-written: their people, places and figures are made up."
 
@@ -54,11 +58,7 @@ class Replier:
     @property
     def systems(self) -> tuple[str, ...]:
         """Those that can reply here, best first."""
-        return tuple(
-            config.name
-            for config in self._ranked
-            if is_installed() or not system_class(config).pretrained_models
-        )
+        return tuple(config.name for config in self._ranked)
 
     def obeys_styles(self, system: str) -> bool:
         return system_class(self._config(system)).obeys_styles
@@ -74,19 +74,48 @@ class Replier:
         styles: Mapping[int, str] | None = None,
     ) -> Reply:
         """`styles` are by sentence, from 1. By default, the best system that can obey replies."""
-        turns = turns_of([history] if isinstance(history, str) else history)
-        debate = clean_debate(opinion, turns, self._settings.samples.max_turns)
-        typed = tuple(turn.text for turn in turns)
-        request = Request(debate, checked_edits(pin, ban, styles or {}), typed)
+        *_, whole = self.stream(opinion, history, system=system, pin=pin, ban=ban, styles=styles)
+        return whole
+
+    def stream(
+        self,
+        opinion: str,
+        history: Sequence[Turn | str] = (),
+        *,
+        system: str | None = None,
+        pin: Iterable[str] = (),
+        ban: Iterable[str] = (),
+        styles: Mapping[int, str] | None = None,
+    ) -> Iterator[Reply]:
+        """As `reply`, but gives the reply so far each time it grows. The last one is whole.
+
+        Other threads wait until the iterator is used up or closed.
+        """
+        request = self._request(opinion, history, checked_edits(pin, ban, styles or {}))
         with self._lock:
             self._follow_index()
             styled = bool(request.edits.styles)
             chosen, notes = (self._named(system, styled), []) if system else self._best(styled)
-            (answer,) = answers(chosen, [request])
             notes += [DEMO_NOTE] * self._demo
-        if isinstance(answer, DeclinedError):
-            raise answer
-        return replace(answer, notes=(*answer.notes, *notes))
+            for draft in drafts(chosen, request):
+                yield replace(draft, notes=(*draft.notes, *notes))
+
+    def evidence(self, opinion: str, history: Sequence[Turn | str] = ()) -> Evidence:
+        """The statements against the opinion and for it. Either side may be empty."""
+        points = points_of(self._request(opinion, history, Edits()).debate)
+        with self._lock:
+            self._follow_index()
+            found = listed(points, self._finder.find(self._retriever, points, ["against", "for"]))
+            return replace(found, notes=(*found.notes, *[DEMO_NOTE] * self._demo))
+
+    def _request(self, opinion: str, history: Sequence[Turn | str], edits: Edits) -> Request:
+        turns = turns_of([history] if isinstance(history, str) else history)
+        debate = clean_debate(opinion, turns, self._settings.samples.max_turns)
+        return Request(debate, edits, tuple(turn.text for turn in turns))
+
+    @cached_property
+    def _finder(self) -> EvidenceFinder:
+        return EvidenceFinder(self._settings, self._settings.run.device)
 
     def _follow_index(self) -> None:
         """While a new index is being made, the one that is open goes on answering."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from rejoinder.config.settings import Settings
+from rejoinder.records import Passage
 from rejoinder.retrieve.embedded import PassageIndex
 from rejoinder.retrieve.passage_store import PassageStore, made_once
 from rejoinder.retrieve.queries import analyzer, best_hits, idf, whole_query
@@ -12,6 +13,8 @@ from rejoinder.retrieve.server_index import server_index
 from rejoinder.store.paths import copy_folder
 from rejoinder.store.root import Result, Root
 from rejoinder.text.terms import search_terms
+
+NEARBY = 5  # passages on each side of a hit: most of a news article, and a few pages of a book
 
 
 class Bm25(Retriever):
@@ -37,6 +40,9 @@ class Bm25(Retriever):
             [Hit(**fields[hit["passage_id"]], score=hit["score"]) for hit in found.get(query, ())]
             for query in queries
         ]
+
+    def surrounding(self, hits: Sequence[Hit]) -> list[Passage]:
+        return self._passages.near([hit.passage_id for hit in hits], NEARBY)
 
     def rarity(self, text: str) -> dict[str, float]:
         """The inverse document frequency, which is highest for a term that no passage holds."""

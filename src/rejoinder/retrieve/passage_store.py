@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from filelock import FileLock
 
 from rejoinder.progress import say
@@ -43,8 +44,23 @@ class PassageStore:
 
     def fetch(self, ids: Sequence[str]) -> list[Passage]:
         """In the order of `ids`. One that the table lacks is a KeyError."""
-        if not ids:
+        return list(map(passage_of, self._table(ids).to_pylist())) if ids else []
+
+    def near(self, ids: Sequence[str], reach: int) -> list[Passage]:
+        """Those within `reach` of each in its article. The first release stored no articles."""
+        anchors = self._table(ids).select(["article_id", "position"]).to_pylist() if ids else []
+        if not (
+            places := {row["article_id"]: row["position"] for row in anchors if row["article_id"]}
+        ):
             return []
+        articles = pa.array(list(places), pa.string())
+        kept = [batch.filter(pc.is_in(batch["article_id"], articles)) for batch in self._batches]
+        rows = conformed(pa.Table.from_batches(kept), PHRASES).to_pylist()
+        return [
+            passage_of(r) for r in rows if abs(r["position"] - places[r["article_id"]]) <= reach
+        ]
+
+    def _table(self, ids: Sequence[str]) -> pa.Table:
         wanted = id_numbers(ids)
         places = np.searchsorted(self._ids, wanted).clip(max=len(self._ids) - 1)
         if (absent := self._ids[places] != wanted).any():
@@ -54,8 +70,7 @@ class PassageStore:
         offsets = rows - self._starts[batches]
         # Table.take would first join the chunks of every column, and so read the whole file.
         found = [self._batches[n].slice(at, 1) for n, at in zip(batches, offsets, strict=True)]
-        table = pa.Table.from_batches([pa.concat_batches(found)])
-        return list(map(passage_of, conformed(table, PHRASES).to_pylist()))
+        return conformed(pa.Table.from_batches([pa.concat_batches(found)]), PHRASES)
 
 
 def made_once(result: Result, name: str, make: Callable[[Path], None]) -> Path:

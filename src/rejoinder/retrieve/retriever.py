@@ -40,6 +40,10 @@ class Retriever(Protocol):
         """As `search`, for each text. Override it if a batch is faster."""
         return [self.search(text, limit) for text in texts]
 
+    def surrounding(self, hits: Sequence[Hit]) -> list[Passage]:
+        """The passages near each hit in its document, where the retriever knows them."""
+        return []
+
     def rarity(self, text: str) -> dict[str, float]:
         """How telling each of the text's `search_terms` is. Unless overridden, all weigh alike."""
         return dict.fromkeys(search_terms(text), 1.0)

@@ -1,125 +1,103 @@
-"""The system `rebuttal`: the evidence sentences that bear on a claim, and go against it."""
+"""The system `rebuttal`."""
 
-import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from textwrap import shorten
 
-from rejoinder.corpus.claims import claim_of
-from rejoinder.records import Debate, Passage, Reply
-from rejoinder.retrieve.retriever import Hit, distinct, search_by_sentence
-from rejoinder.systems.quoting import Allows, Quote, QuotingSystem, quotable, quotes_of
-from rejoinder.systems.system import Request, Resources
-from rejoinder.text.content import stem_set
+from rejoinder.corpus.points import Points, points_of
+from rejoinder.records import Reply
+from rejoinder.systems.evidence.candidates import Candidate
+from rejoinder.systems.evidence.finder import EvidenceFinder, Finding, is_near_copy
+from rejoinder.systems.quoting import Quote, QuotingSystem, quotable
+from rejoinder.systems.system import NO_EVIDENCE, DeclinedError, Request, Resources
+from rejoinder.text.sentences import split_sentences
+from rejoinder.text.terms import search_terms
 from rejoinder.text.tokens import tokenized
 
-NOTE = 'Quoted, as a model takes it to go against: "{claim}"'
-UNOPPOSED_NOTE = 'The closest evidence, though a model found none against: "{claim}"'
-SHOWN_CLAIM = 200  # characters
-
-MAX_CANDIDATES = 200  # sentences, for the reranker
-MAX_OVERLAP = 0.6  # the share of its content words that a quote may have in common with another
-MIN_TURN_WORDS = 3  # content words, for a turn to have a claim of its own
-# An entailment model often takes a sentence on another subject for a contradiction. So where no
-# sentence is clearly relevant, only those within so many logits of the reranker's best are used.
-NEAR = 2.5
-QUOTED_TOKENS = range(8, 61)
-
-# It ends as a statement does, and opens with no word that leans on the sentence before.
-_STANDS_ALONE = re.compile(
-    r"""(?!(?:" )?(?:he|she|his|her|they|their|these|those) ).*[.!]( ["')])*"""
+NOTHING_AGAINST = (
+    "No evidence was found against {claim}. Nothing in the documents that bears on it{left} was "
+    "judged to take the other side. `rejoinder index` adds documents."
 )
+SHOWN_POINT = 200  # characters
+MIN_TERMS = 5  # a shorter sentence of the debate is too like any other to rule a quote out
 
 
 class Rebuttal(QuotingSystem):
-    """The evidence sentences that are most relevant and most against the claim, quoted."""
+    """The statements that a stance model judges to go against the opinion's points, quoted."""
 
-    version = 2
-    sections = ("rebuttal",)
-    pretrained_models = ("rebuttal.reranker", "rebuttal.entailment")
+    version = 3
+    sections = ("rebuttal", "stance")
+    pretrained_models = ("rebuttal.reranker", "stance.model")
     rank = 10
 
     def __init__(self, resources: Resources) -> None:
-        import torch
-
-        from rejoinder.models.pretrained.scorers import Entailment, Reranker
-
         super().__init__(resources)
-        self._settings, device = self.settings.rebuttal, torch.device(resources.device)
-        self._reranker = Reranker("rebuttal.reranker", self._settings.reranker, device)
-        self._entailment = Entailment("rebuttal.entailment", self._settings.entailment, device)
+        # Networks are served on the CPU, but these models gain from any GPU.
+        device = self.settings.run.device if resources.device == "cpu" else resources.device
+        self._finder = EvidenceFinder(self.settings, device)
 
     def reply(self, request: Request) -> Reply:
-        claim, topic = _aim(request.debate)
-        passages = self._passages(topic) or search_by_sentence(
-            self.retriever, request.debate.opinion, self.settings.retrieve
-        )
-        candidates = _candidates(passages, claim, quotable(request))
-        quotes, opposed = self._best(candidates, claim, topic) if candidates else ([], False)
-        note = NOTE if opposed else UNOPPOSED_NOTE
-        shown = shorten(claim, SHOWN_CLAIM, placeholder=" ...")
-        return self.quoted(quotes, passages, request.edits, note.format(claim=shown))
-
-    def _best(
-        self, candidates: dict[str, Quote], claim: str, topic: str
-    ) -> tuple[list[Quote], bool]:
-        """The quotes, and whether each is more likely than not both relevant and opposed."""
-        settings = self._settings
-        texts = list(candidates)
-        relevance = dict(zip(texts, self._reranker.logits(topic, texts), strict=True))
-        shortlist = sorted(texts, key=lambda text: -relevance[text])[: settings.shortlist]
-        found = self._entailment.probabilities("contradiction", [(t, claim) for t in shortlist])
-        against = dict(zip(shortlist, found, strict=True))
-
-        def merit(text: str) -> float:
-            return relevance[text] + settings.contradiction_weight * math.log(against[text] + 1e-9)
-
-        relevant = [text for text in shortlist if relevance[text] > 0]
-        opposed = [text for text in relevant if against[text] > 0.5]
-        closest = [text for text in shortlist if relevance[text] > relevance[shortlist[0]] - NEAR]
-        ranked = sorted(opposed or relevant or closest, key=merit, reverse=True)
-        quotes = _varied([candidates[text] for text in ranked])[: settings.sentences]
-        return quotes, bool(opposed)
-
-    def _passages(self, topic: str) -> list[Hit]:
-        """Half by the topic alone, and half with words that dissent, if they hold the topic too."""
-        half, stems = math.ceil(self._settings.passages / 2), stem_set(tokenized(topic))
-        plain = self.retriever.search(topic, half)
-        dissenting = self.retriever.search(f"{topic} {self._settings.dissent}", half)
-        return distinct(p for p in plain + dissenting if stems & stem_set(tokenized(p.text)))
+        points = points_of(request.debate)
+        found = self._finder.find(self.retriever, points, ["against"], _allowed(request))
+        if not found.searched:
+            raise DeclinedError(NO_EVIDENCE, "no_evidence")
+        if not (
+            chosen := _chosen(points, found.sides["against"], self.settings.rebuttal.sentences)
+        ):
+            is_limited = request.edits.banned or request.debate.history
+            left = ", and is neither banned nor already said," if is_limited else ""
+            message = NOTHING_AGAINST.format(claim=_shown(points.claim), left=left)
+            raise DeclinedError(message, "nothing_against")
+        quotes = [
+            Quote(one.passage, one.text, tokenized(one.text))
+            for one in (finding.candidate for finding in chosen)
+        ]
+        reply = self.quoted(quotes, found.searched, request.edits)
+        return replace(reply, notes=_notes(points, chosen, len(reply.sentences)))
 
 
-def _aim(debate: Debate) -> tuple[str, str]:
-    """The claim to answer, and that with its context. The author's last word comes first."""
-    claims = [claim_of(debate.opinion)]
-    for turn in debate.history[-1:]:
-        if turn.speaker == "author":
-            claim = claim_of(turn.text)
-            claims += [claim] * (len(stem_set(tokenized(claim))) >= MIN_TURN_WORDS)
-    return claims[-1], " ".join(dict.fromkeys([debate.title, *claims])).strip()
+def _allowed(request: Request) -> Callable[[Candidate], bool]:
+    allows = quotable(request)
+    sentences = (s for turn in request.debate.history for s in split_sentences(turn.text))
+    said = [t for t in map(frozenset, map(search_terms, sentences)) if len(t) >= MIN_TERMS]
+    return lambda candidate: (
+        allows(tokenized(candidate.text))
+        and not any(is_near_copy(candidate.terms, terms) for terms in said)
+    )
 
 
-def _candidates(passages: Sequence[Passage], claim: str, allows: Allows) -> dict[str, Quote]:
-    """By their text. A rule that would leave none is waived.
+def _chosen(points: Points, findings: list[Finding], most: int) -> list[Finding]:
+    """The best for each point and then the best of the rest, in the order of the points.
 
-    They share a word with the claim, as entailment models take another subject for contradiction.
+    Where the last turn can be answered, the reply keeps to that.
     """
-    stems = stem_set(tokenized(claim))
-    quotes = [quote for passage in passages for quote in quotes_of(passage, allows)]
-    quotes = [quote for quote in quotes if stems & stem_set(quote.tokens)] or quotes
-    quotes = [quote for quote in quotes if _stands_alone(quote.tokens)] or quotes
-    return {quote.text: quote for quote in reversed(quotes[:MAX_CANDIDATES])}
+    findings = [f for f in findings if f.point == points.latest] or findings
+    order = [points.latest, points.claim, *points.reasons]
+    firsts = {finding.point: finding for finding in reversed(findings)}
+    ranked = sorted(findings, key=lambda finding: finding is not firsts[finding.point])
+    return sorted(ranked[:most], key=lambda finding: order.index(finding.point))
 
 
-def _stands_alone(tokens: str) -> bool:
-    closed = tokens.count('"') % 2 == 0
-    return closed and len(tokens.split()) in QUOTED_TOKENS and bool(_STANDS_ALONE.fullmatch(tokens))
+def _notes(points: Points, chosen: list[Finding], sentences: int) -> tuple[str, ...]:
+    """They say only what a model judged, so nothing of the side of a pinned sentence."""
+    numbers: dict[str, list[int]] = {}
+    for number, finding in enumerate(chosen, start=1):
+        numbers.setdefault(finding.point, []).append(number)
+    notes = [
+        f"A model judged {_named(own)} to go against {_shown(point)}."
+        for point, own in numbers.items()
+    ]
+    if points.latest and points.latest not in numbers:
+        notes.append(f"Nothing was found against the last turn's {_shown(points.latest)}.")
+    if pinned := list(range(len(chosen) + 1, sentences + 1)):
+        notes.append(f"Pins added {_named(pinned)}, which no model judged.")
+    return tuple(notes)
 
 
-def _varied(quotes: list[Quote]) -> list[Quote]:
-    kept: list[tuple[Quote, set[str]]] = []
-    for quote in quotes:
-        stems = stem_set(quote.tokens)
-        if all(len(stems & other) <= MAX_OVERLAP * len(stems) for _, other in kept):
-            kept.append((quote, stems))
-    return [quote for quote, _ in kept]
+def _named(numbers: list[int]) -> str:
+    *others, last = numbers
+    return f"quotes {', '.join(map(str, others))} and {last}" if others else f"quote {last}"
+
+
+def _shown(point: str) -> str:
+    return '"' + shorten(point, SHOWN_POINT, placeholder=" ...").removesuffix(".") + '"'

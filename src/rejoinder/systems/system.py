@@ -86,6 +86,13 @@ class System(ABC):
             except DeclinedError as declined:
                 yield declined
 
+    def drafts(self, request: Request) -> Iterator[Reply]:
+        """The reply so far, each time it grows. Override it if a reply is slow to write."""
+        for answer in self.replies([request]):
+            if isinstance(answer, DeclinedError):
+                raise answer
+            yield answer
+
     @property
     def retriever(self) -> Retriever:
         """Read it anew for each reply, since a server moves on to a new index."""
@@ -109,15 +116,20 @@ class System(ABC):
         """The digests of the files that its stored replies depend on, a list for each kind."""
         if not cls.pretrained_models:
             return []
-        from rejoinder.models.pretrained.loading import folder_digests
+        from rejoinder.models.pretrained.hub import folder_digests
 
         return [folder_digests(*map(flatten(settings).__getitem__, cls.pretrained_models))]
 
 
 def answers(system: System, requests: Iterable[Request]) -> Iterator[Reply | DeclinedError]:
-    """The system's replies, checked. Both serving and scoring go through here."""
+    """The system's replies, checked, for scoring."""
     for answer in system.replies(requests):
         yield answer if isinstance(answer, DeclinedError) else _checked(system.name, answer)
+
+
+def drafts(system: System, request: Request) -> Iterator[Reply]:
+    """One reply as it grows, checked in the same way, for serving."""
+    return (_checked(system.name, draft) for draft in system.drafts(request))
 
 
 def _checked(name: str, reply: object) -> Reply:

@@ -1,28 +1,29 @@
 """Opening a pretrained model that a setting names."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from rejoinder.errors import UserError
-from rejoinder.models.pretrained import UnavailableError, is_installed
+from rejoinder.models.pretrained import UnavailableError
+from rejoinder.models.pretrained.hub import model_folder
 from rejoinder.progress import bar
-from rejoinder.store.paths import content_id, files_under, is_hidden
 
 MIN_TOKENS = 200  # without its files, a tokeniser opens with its special tokens alone
+
+_OWN_CODE_ONLY = {"trust_remote_code": False, "local_files_only": True}
 
 
 def load_pretrained(setting: str, name: str, head: str, dtype: torch.dtype) -> tuple[Any, Any]:
     """The model, as the class AutoModel<head>, and its tokeniser. No code of theirs is run."""
-    with _opening(setting, name) as (transformers, source):
+    folder = model_folder(setting, name)
+    with _opening(setting, name) as transformers:
         model, found = getattr(transformers, f"AutoModel{head}").from_pretrained(
-            source, dtype=dtype, output_loading_info=True, trust_remote_code=False
+            folder, dtype=dtype, output_loading_info=True, **_OWN_CODE_ONLY
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **_OWN_CODE_ONLY)
     if head and found["missing_keys"]:
         raise UserError(f"{setting}: '{name}' has no trained weights for this job.")
     if len(tokenizer) < MIN_TOKENS:
@@ -32,29 +33,15 @@ def load_pretrained(setting: str, name: str, head: str, dtype: torch.dtype) -> t
 
 def check_pretrained(setting: str, name: str) -> None:
     """Refuse a wrong name without fetching any weights."""
-    with _opening(setting, name) as (transformers, source):
-        transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
-
-
-def folder_digests(*names: str) -> list[str]:
-    """For a fingerprint: a model in a folder counts by its files, and any other by its name."""
-    folders = (Path(_source(name)) for name in names)
-    return [
-        content_id(file)
-        for folder in folders
-        for relative, file in files_under(folder).items()
-        if not is_hidden(relative)
-    ]
+    folder = model_folder(setting, name, weights=False)
+    if (folder / "adapter_config.json").exists():
+        return  # an adapter has no configuration of its own
+    with _opening(setting, name) as transformers:
+        transformers.AutoConfig.from_pretrained(folder, **_OWN_CODE_ONLY)
 
 
 @contextmanager
-def _opening(setting: str, name: str) -> Iterator[tuple[Any, str]]:
-    if not is_installed():
-        raise UnavailableError(
-            f"{setting} needs transformers, which is not installed: `pip install '.[pretrained]'`."
-        )
-    source = _source(name)
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+def _opening(setting: str, name: str) -> Iterator[Any]:
     with bar(f"Opening {name}"):
         import transformers
         from safetensors import SafetensorError
@@ -63,16 +50,7 @@ def _opening(setting: str, name: str) -> Iterator[tuple[Any, str]]:
         logs.set_verbosity_error()
         logs.disable_progress_bar()
         try:
-            yield transformers, source
+            yield transformers
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise UnavailableError(f"{setting}: cannot open '{name}'. {cause}") from error
-
-
-def _source(name: str) -> str:
-    if not name.strip():
-        raise UserError("A pretrained model's name is empty. Give a name or a folder.")
-    path = Path(name).expanduser()
-    if name.startswith(("/", ".", "~")) and not path.is_dir():
-        raise UserError(f"There is no model folder {path}.")
-    return str(path)

@@ -1,6 +1,6 @@
-"""Pretrained encoders that score texts: rerankers, entailment models and embeddings."""
+"""Pretrained encoders that score texts: entailment models and embeddings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -10,12 +10,11 @@ from torch.nn import functional as F
 from rejoinder.devices.precision import DTYPES, pick_precision
 from rejoinder.errors import UserError
 from rejoinder.models.pretrained.loading import load_pretrained
+from rejoinder.models.pretrained.pairs import CPU_BATCH_TOKENS, GPU_BATCH_TOKENS, batches_by_length
 
 Texts = tuple[str, ...]  # one text, or a pair
 
 MAX_TOKENS = 256
-BATCH_TOKENS = 1024  # on a CPU, larger batches only add padding
-GPU_BATCH_TOKENS = 16_384
 
 
 class _Encoder:
@@ -34,33 +33,17 @@ class _Encoder:
         columns = map(list, zip(*distinct, strict=True))
         tokens = self._tokenizer(*columns, truncation=True, max_length=MAX_TOKENS)
         rows: dict[Texts, Tensor] = {}
-        for places in self._batches([len(ids) for ids in tokens["input_ids"]]):
+        room = CPU_BATCH_TOKENS if self._device.type == "cpu" else GPU_BATCH_TOKENS
+        for places in batches_by_length([len(ids) for ids in tokens["input_ids"]], room):
             chosen = {name: [values[at] for at in places] for name, values in tokens.items()}
             batch = self._tokenizer.pad(chosen, return_tensors="pt").to(self._device)
             read = self._read(self._model(**batch), batch["attention_mask"]).float().cpu()
             rows.update(zip((distinct[at] for at in places), read, strict=True))
         return torch.stack([rows[texts] for texts in inputs])
 
-    def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
-        room = BATCH_TOKENS if self._device.type == "cpu" else GPU_BATCH_TOKENS
-        left = sorted(range(len(lengths)), key=lengths.__getitem__)
-        while left:
-            size = min(max(room // lengths[left[-1]], 1), len(left))
-            yield [left.pop() for _ in range(size)]
-
     def _read(self, output: Any, mask: Tensor) -> Tensor:
         logits: Tensor = output.logits
         return logits
-
-
-class Reranker(_Encoder):
-    def __init__(self, setting: str, name: str, device: torch.device) -> None:
-        super().__init__(setting, name, device)
-        if self._model.config.num_labels != 1:
-            raise UserError(f"{self._described} is no reranker, which has a single score.")
-
-    def logits(self, query: str, texts: Sequence[str]) -> list[float]:
-        return self._encode([(query, text) for text in texts])[:, 0].tolist()
 
 
 class Entailment(_Encoder):

@@ -1,0 +1,102 @@
+"""From a model's name to a folder on this machine. The hub is asked only for what is not cached."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rejoinder.config.files import CONF, read_toml
+from rejoinder.errors import UserError
+from rejoinder.models.pretrained import UnavailableError
+from rejoinder.progress import say
+from rejoinder.store.paths import content_id, files_under, is_hidden
+
+ADAPTERS = Path(__file__).with_name("adapters")  # that ship with rejoinder, by name
+HUB_SECONDS = 10  # to answer whether it has a model
+
+_SMALL_FILES = (".json", ".txt", ".model")  # the configuration and the tokeniser
+_WEIGHTS = (".safetensors", ".bin")  # the first kind that a model has is the one fetched
+
+
+def pinned(name: str) -> str:
+    """With the revision that conf/revisions.toml gives it, if it has one there."""
+    revision = read_toml(CONF / "revisions.toml").get(name)
+    return f"{name}@{revision}" if revision else name
+
+
+def model_folder(setting: str, name: str, weights: bool = True) -> Path:
+    """The folder that `name` is, or else its copy in Hugging Face's cache, fetched if need be."""
+    if folder := own_folder(name):
+        return folder
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import try_to_load_from_cache
+
+    repository, _, revision = pinned(name).partition("@")
+    with _naming_faults(setting, name):
+        configuration = try_to_load_from_cache(repository, "config.json", revision=revision or None)
+        if isinstance(configuration, str):
+            folder = Path(configuration).parent
+            if not weights or any(file.suffix in _WEIGHTS for file in folder.iterdir()):
+                return folder
+        return _download(repository, revision or None, weights)
+
+
+def folder_digests(*names: str) -> list[str]:
+    """For a fingerprint: a model in a folder counts by its files, and any other by its name."""
+    return [
+        content_id(file)
+        for folder in filter(None, map(own_folder, names))
+        for relative, file in files_under(folder).items()
+        if not is_hidden(relative)
+    ]
+
+
+def own_folder(name: str) -> Path | None:
+    """The folder of a shipped adapter or of the user's model. None for a name on the hub."""
+    if not name.strip():
+        raise UserError("A pretrained model's name is empty. Give a name or a folder.")
+    path = (
+        ADAPTERS / name
+        if name.startswith("rejoinder-") and (ADAPTERS / name).is_dir()
+        else Path(name).expanduser()
+    )
+    if name.startswith(("/", ".", "~")) and not path.is_dir():
+        raise UserError(f"There is no model folder {path}.")
+    return path if path.is_dir() else None
+
+
+def _download(repository: str, revision: str | None, weights: bool) -> Path:
+    """The weights come last, so a folder that has them is whole."""
+    from huggingface_hub import hf_hub_download, model_info
+
+    info = model_info(repository, revision=revision, timeout=HUB_SECONDS)
+    names = [file.rfilename for file in info.siblings or () if "/" not in file.rfilename]
+    files = [name for name in names if name.endswith(_SMALL_FILES)]
+    if weights:
+        kinds = ([name for name in names if name.endswith(suffix)] for suffix in _WEIGHTS)
+        files += next(filter(None, kinds), [])
+        size = sum(_size(repository, revision, name) for name in files)
+        say(f"Downloading {repository} ({size / 1e6:,.0f} MB), once.")
+    if "config.json" not in files:
+        raise ValueError("It has no config.json.")
+    *_, last = (hf_hub_download(repository, name, revision=revision) for name in files)
+    return Path(last).parent
+
+
+def _size(repository: str, revision: str | None, name: str) -> int:
+    """From the file's own headers, since a mirror's list of files may have no sizes."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    url = hf_hub_url(repository, name, revision=revision)
+    return get_hf_file_metadata(url, timeout=HUB_SECONDS).size or 0
+
+
+@contextmanager
+def _naming_faults(setting: str, name: str) -> Iterator[None]:
+    from huggingface_hub.errors import HTTPError
+
+    try:
+        yield
+    except (OSError, ValueError, HTTPError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UnavailableError(f"{setting}: cannot fetch '{name}'. {cause}") from error

@@ -1,0 +1,92 @@
+"""A classifier's 8-bit copy for ONNX Runtime, made once and kept in the user's cache."""
+
+import logging
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from rejoinder.progress import say
+from rejoinder.store.documents import FORMAT_VERSION
+from rejoinder.store.ids import fingerprint
+from rejoinder.store.paths import cache_folder
+
+Inputs = Mapping[str, NDArray[np.int64]]  # each [pairs, tokens]
+Run = Callable[[Inputs], NDArray[np.float32]]
+Opener = Callable[[], tuple[Any, Any]]  # gives a transformers model and its tokeniser
+
+VERSION = 1  # of the conversion
+
+_MODEL, _TOKENIZER = "model.onnx", "tokenizer.json"
+
+
+def open_quantised(opener: Opener, identity: str) -> tuple[Run, Any]:
+    """The function from a batch to its logits, and the tokeniser."""
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    onnxruntime.disable_telemetry_events()
+    folder = cache_folder() / "quantised" / fingerprint(FORMAT_VERSION, VERSION, identity)
+    if not folder.exists():
+        _make_once(opener, folder)
+    options = onnxruntime.SessionOptions()
+    # Its own default counts physical cores, and ignores the variable that limits torch.
+    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(folder / _MODEL, options, ["CPUExecutionProvider"])
+    names = [given.name for given in session.get_inputs()]
+
+    def run(inputs: Inputs) -> NDArray[np.float32]:
+        logits: NDArray[np.float32] = session.run(None, {name: inputs[name] for name in names})[0]
+        return logits
+
+    return run, Tokenizer.from_file(str(folder / _TOKENIZER))
+
+
+def _make_once(opener: Opener, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")), TemporaryDirectory(dir=folder.parent) as scratch:
+        if not folder.exists():
+            model, tokenizer = opener()
+            say(f"Making a quicker copy of a model in {folder}, once.")
+            (draft := Path(scratch, "draft")).mkdir()
+            _export(model, tokenizer, Path(scratch, _MODEL))
+            _quantise(Path(scratch, _MODEL), draft / _MODEL)
+            tokenizer.backend_tokenizer.save(str(draft / _TOKENIZER))
+            draft.rename(folder)
+
+
+def _export(model: Any, tokenizer: Any, path: Path) -> None:
+    import torch
+
+    # One row is padded, or the trace would leave the mask out.
+    example = tokenizer(["a b c", "a"], ["d", "d"], padding=True, return_tensors="pt")
+    names = [name for name in ("input_ids", "attention_mask", "token_type_ids") if name in example]
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            model.eval(),
+            (),
+            path,
+            kwargs=dict(example),
+            input_names=names,
+            output_names=["logits"],
+            dynamic_axes={"logits": {0: "pairs"}} | {n: {0: "pairs", 1: "tokens"} for n in names},
+            dynamo=False,  # the newer exporter takes minutes
+        )
+
+
+def _quantise(source: Path, target: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+
+    logging.disable(logging.WARNING)  # it advises a step that changes nothing here
+    try:
+        # Without VNNI, a processor's 8-bit products overflow unless the weights keep to 7 bits.
+        quantize_dynamic(source, target, per_channel=True, reduce_range=True)
+    finally:
+        logging.disable(logging.NOTSET)
