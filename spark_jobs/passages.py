@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from rejoinder.config.settings import PassageSettings
+from rejoinder.config.data_settings import PassageSettings
 from rejoinder.corpus.passages import article_passages, is_short, no_passage_error
 from rejoinder.corpus.sketches import BANDS, SKETCH_SIZE, sketch
 from rejoinder.retrieve.indexing.stages import VERSIONS, file_articles, skipped_details

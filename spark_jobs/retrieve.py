@@ -11,7 +11,7 @@ from pyspark import SparkFiles
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from rejoinder.config.settings import RetrieveSettings
+from rejoinder.config.data_settings import RetrieveSettings
 from rejoinder.corpus.turns import turn_settings
 from rejoinder.retrieve.compiled import CompiledIndex
 from rejoinder.retrieve.queries import Analyzer, ScoredId, analyzer, best_hits, queries

@@ -10,7 +10,7 @@ from pathlib import Path
 from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
-from rejoinder.config.settings import SparkSettings
+from rejoinder.config.data_settings import SparkSettings
 from rejoinder.progress import bar
 from rejoinder.retrieve.server import API_KEY, PASSWORD, USER
 from rejoinder.spark_jobs.java import java_home

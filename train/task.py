@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from rejoinder.config.settings import Precision, Settings
+from rejoinder.config.setting_types import Precision
+from rejoinder.config.settings import Settings
 from rejoinder.devices.world import World
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import AnyPath

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rejoinder.config.data_settings import ServiceSettings
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten, load_services, load_settings
-from rejoinder.config.settings import ServiceSettings, Settings
+from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.paths import parse_path

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from rejoinder.config.files import shipped
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
-from rejoinder.config.settings import Negatives, Settings
+from rejoinder.config.setting_types import Negatives
+from rejoinder.config.settings import Settings
 from rejoinder.config.switches import DATA_SWITCHES_OFF
 from rejoinder.config.systems import SystemConfig, load_system, load_systems, system_name
 from rejoinder.context import Context

@@ -34,7 +34,8 @@ def test_an_opinion_gives_its_claim_and_its_reasons(post, claim, reasons):
     "turn",
     [
         "Fine, builders may leave, but caps keep families housed.",
-        "You\N{RIGHT SINGLE QUOTATION MARK}re right that builders leave. But caps keep families housed.",
+        "You\N{RIGHT SINGLE QUOTATION MARK}re right that builders leave. "
+        "But caps keep families housed.",
         "I agree that rent caps should not deter builders. Still, caps keep families housed.",
         "Even if builders leave the city, caps keep families housed.",
         "Builders may leave the city, but caps keep families housed.",

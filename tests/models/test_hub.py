@@ -10,7 +10,10 @@ from rejoinder.config.load import flatten, load_settings
 from rejoinder.models.pretrained.hub import ADAPTERS, model_folder, own_folder, pinned
 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-PROGRAM = "import sys; from rejoinder.models.pretrained.hub import *; print(model_folder('x.model', sys.argv[1]))"
+PROGRAM = (
+    "import sys; from rejoinder.models.pretrained.hub import *; "
+    "print(model_folder('x.model', sys.argv[1]))"
+)
 
 
 def fetched(name, **variables):

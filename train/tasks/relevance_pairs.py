@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rejoinder.config.settings import Negatives, RelevanceSettings
+from rejoinder.config.setting_types import Negatives
+from rejoinder.config.settings import RelevanceSettings
 from rejoinder.errors import UserError
 from rejoinder.evaluate.replies import target_tokens
 from rejoinder.store.root import Result

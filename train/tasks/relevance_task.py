@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from rejoinder.config.load import flatten
-from rejoinder.config.settings import Negatives, Settings
+from rejoinder.config.setting_types import Negatives
+from rejoinder.config.settings import Settings
 from rejoinder.devices.world import World
 from rejoinder.errors import UserError
 from rejoinder.evaluate.ranking import ranking_scores

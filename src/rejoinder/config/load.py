@@ -8,8 +8,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
+from rejoinder.config.data_settings import ServiceSettings
 from rejoinder.config.files import locate, read_toml
-from rejoinder.config.settings import ServiceSettings, Settings, SystemName, Url
+from rejoinder.config.setting_types import SystemName, Url
+from rejoinder.config.settings import Settings
 from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from rejoinder.config.settings import ExampleSettings
+from rejoinder.config.data_settings import ExampleSettings
 from rejoinder.records import Debate, Turn
 from rejoinder.store.rows import (
     ExampleInput,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from rejoinder.config.settings import PassageSettings
+from rejoinder.config.data_settings import PassageSettings
 from rejoinder.errors import UserError
 from rejoinder.store.ids import text_id
 from rejoinder.store.schemas import ArticleRow, PassageRow

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rejoinder.config.settings import PhraseSettings
+from rejoinder.config.data_settings import PhraseSettings
 from rejoinder.store.schemas import PassageRow, PhraseRow
 from rejoinder.text.chunks import noun_phrases, verb_phrases
 from rejoinder.text.content import content_stem

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rejoinder.config.settings import SampleSettings
+from rejoinder.config.data_settings import SampleSettings
 from rejoinder.store.ids import text_id
 from rejoinder.store.schemas import AUTHOR, Row
 from rejoinder.store.tally import Tally

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import torch
 
-from rejoinder.config.settings import Precision
+from rejoinder.config.setting_types import Precision
 from rejoinder.errors import UserError
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}

@@ -10,13 +10,8 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
-from rejoinder.config.settings import (
-    NetworkSettings,
-    Precision,
-    SearchSettings,
-    Settings,
-    TrainSettings,
-)
+from rejoinder.config.setting_types import Precision
+from rejoinder.config.settings import NetworkSettings, SearchSettings, Settings, TrainSettings
 from rejoinder.config.systems import FAMILIES, Context, Speakers
 from rejoinder.errors import UserError
 from rejoinder.models.batch import Batch

@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rejoinder.config.settings import RetrieveSettings
+from rejoinder.config.data_settings import RetrieveSettings
 from rejoinder.store.root import Result
 from rejoinder.text.content import content_stems
 from rejoinder.text.sentences import split_sentences

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Protocol
 
+from rejoinder.config.data_settings import RetrieveSettings
 from rejoinder.config.plugins import entry_points, load_class
-from rejoinder.config.settings import RetrieveSettings, Settings
+from rejoinder.config.settings import Settings
 from rejoinder.errors import unknown
 from rejoinder.records import Passage
 from rejoinder.retrieve.queries import queries

@@ -13,8 +13,8 @@ from typing import Any
 
 import urllib3
 
+from rejoinder.config.data_settings import ServiceSettings
 from rejoinder.config.files import read_text
-from rejoinder.config.settings import ServiceSettings
 from rejoinder.errors import UserError
 
 Json = dict[str, Any]  # a request or an answer, in the server's own shapes

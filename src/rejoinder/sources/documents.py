@@ -45,12 +45,9 @@ def read_articles(
         for document in format_of(path).read(
             Reading(path, tally, max_malformed, text_field, wanted)
         ):
-            if not wanted(document.url):
-                tally.dropped["other_url"] += 1
-            elif len(document.text) > MAX_ARTICLE_CHARACTERS:
-                tally.dropped["oversized_article"] += 1
-            elif not document.text.strip():
-                tally.dropped["empty_article"] += 1
+            flaw = _flaw(document.text) if wanted(document.url) else "other_url"
+            if flaw:
+                tally.dropped[flaw] += 1
             else:
                 count += 1
                 yield _article(document, name)
@@ -69,6 +66,12 @@ def read_articles(
             tally.skipped[name] = (
                 f"it holds no article ({listing(tally.dropped - before) or 'no rows'})"
             )
+
+
+def _flaw(text: str) -> str | None:
+    if len(text) > MAX_ARTICLE_CHARACTERS:
+        return "oversized_article"
+    return None if text.strip() else "empty_article"
 
 
 def _reason(error: Exception) -> str:

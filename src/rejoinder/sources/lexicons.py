@@ -7,8 +7,8 @@ from importlib.metadata import distribution
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
+from rejoinder.config.data_settings import SampleSettings
 from rejoinder.config.files import read_text, read_toml
-from rejoinder.config.settings import SampleSettings
 from rejoinder.errors import UserError
 from rejoinder.text.wordlist import WordList
 

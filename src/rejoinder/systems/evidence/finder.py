@@ -75,7 +75,7 @@ class EvidenceFinder:
         return Findings(searched, found)
 
     def _budgets(self, points: Points, others: Sequence[str]) -> Iterator[tuple[str, int]]:
-        """How many statements to read for each point. The last turn's gets most, or else the claim."""
+        """How many statements to read for each point. The last turn gets most, else the claim."""
         total = self._settings.statements
         shared = total * (2 if points.latest else 1) // 3 if others else 0
         yield points.claim, total - shared
@@ -120,7 +120,7 @@ class _Reading:
         self._model, self._judged, self._side, self._least = model, judged, side, least
 
     def read(self, point: str, queue: dict[Candidate, float], budget: int) -> Iterator[Candidate]:
-        """Those that take the side. An article tends to keep to one, so each round guides the next."""
+        """Those that take the side. An article keeps to one, so each round guides the next."""
         leans: dict[str, float] = defaultdict(float)
         for start in range(0, budget, ROUND):
             ranked = sorted(
