@@ -63,7 +63,7 @@ def page(
 
 @rate.command()
 def export(
-    file: Annotated[Path, Argument(help="A new CSV file.")],
+    file: Annotated[Path, Argument(help="A new file: a workbook if it is .xlsx, or else CSV.")],
     root: RootFolder = DEFAULT_ROOT,
     study: StudyName = DEFAULT_STUDY,
     raters: Annotated[
@@ -79,17 +79,18 @@ def export(
     """Write the blind tasks, for a spreadsheet or a crowd platform."""
     from rejoinder.cli.rate_study import checked_rater, open_study
     from rejoinder.context import inspecting
-    from rejoinder.evaluate.study.sheets import task_rows, write_sheet
+    from rejoinder.evaluate.study.sheet_files import write_sheet
+    from rejoinder.evaluate.study.sheets import INSTRUCTIONS, task_rows
 
     names = list(dict.fromkeys(map(checked_rater, raters or ())))
     _, drawn = open_study(inspecting(root, config, assignments), study, systems, threads, seed)
-    write_sheet(file, task_rows(drawn, names))
+    write_sheet(file, task_rows(drawn, names), INSTRUCTIONS)
     print(file)
 
 
 @rate.command("import")
 def import_(
-    file: Annotated[Path, Argument(help="The tasks filled in, or a platform's results, as CSV.")],
+    file: Annotated[Path, Argument(help="The tasks filled in, or a platform's results.")],
     root: RootFolder = DEFAULT_ROOT,
     study: StudyName = DEFAULT_STUDY,
     rater: Annotated[str | None, Option(metavar="NAME", help="If the file names none.")] = None,
@@ -97,7 +98,7 @@ def import_(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Save a CSV file's ratings, and count its rows."""
+    """Save the ratings in a workbook or a CSV file, and count its rows."""
     from rejoinder.cli.rate_study import checked_rater
     from rejoinder.context import inspecting
     from rejoinder.evaluate.study.design import load_study, study_folder
@@ -109,6 +110,49 @@ def import_(
     name = checked_rater(rater) if rater else ""
     rows = import_sheet(file, load_study(folder), Ratings(folder), name, replace)
     print(f"{rows.total():,} rows: {listing(dict(sorted(rows.items())))}.")
+
+
+@rate.command()
+def merge(
+    source: Annotated[str, Argument(metavar="FROM", help="The name that goes.")],
+    target: Annotated[str, Argument(metavar="INTO", help="The name that stays.")],
+    root: RootFolder = DEFAULT_ROOT,
+    study: StudyName = DEFAULT_STUDY,
+    replace: Annotated[bool, Option("--replace", help="Where they differ, FROM wins.")] = False,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Join the ratings that one person gave under two names."""
+    from rejoinder.cli.rate_study import checked_rater
+    from rejoinder.context import inspecting
+    from rejoinder.evaluate.study.design import load_study, study_folder
+    from rejoinder.evaluate.study.raters import merge_raters
+    from rejoinder.evaluate.study.ratings import Ratings
+
+    load_study(folder := study_folder(inspecting(root, config, assignments), study))
+    source, target = checked_rater(source, "FROM"), checked_rater(target, "INTO")
+    moved, kept = merge_raters(Ratings(folder), source, target, replace)
+    print(f"Ratings moved from {source} to {target}: {moved:,}. The old file is {kept}.")
+
+
+@rate.command()
+def drop(
+    rater: Annotated[str, Argument(metavar="NAME", help="As `rate report` lists it.")],
+    root: RootFolder = DEFAULT_ROOT,
+    study: StudyName = DEFAULT_STUDY,
+    config: Config = None,
+    assignments: Assignments = None,
+) -> None:
+    """Take a rater's ratings out of the study. A copy is kept."""
+    from rejoinder.cli.rate_study import checked_rater
+    from rejoinder.context import inspecting
+    from rejoinder.evaluate.study.design import load_study, study_folder
+    from rejoinder.evaluate.study.raters import drop_rater
+    from rejoinder.evaluate.study.ratings import Ratings
+
+    load_study(folder := study_folder(inspecting(root, config, assignments), study))
+    dropped, kept = drop_rater(Ratings(folder), checked_rater(rater, "NAME"))
+    print(f"Ratings dropped: {dropped:,}. To undo it, move {kept} into {folder / 'ratings'}.")
 
 
 @rate.command()
@@ -135,7 +179,8 @@ def report(
     from rejoinder.evaluate.study.design import load_study, study_folder
     from rejoinder.evaluate.study.ratings import Ratings
     from rejoinder.evaluate.study.results import study_results
-    from rejoinder.evaluate.study.sheets import rating_rows, write_sheet
+    from rejoinder.evaluate.study.sheet_files import write_sheet
+    from rejoinder.evaluate.study.sheets import rating_rows
 
     folder = study_folder(inspecting(root, config, assignments), study)
     drawn, ratings = load_study(folder), Ratings(folder).by_rater()

@@ -17,6 +17,7 @@ from rejoinder.evaluate.study.design import (
     save_study,
     study_folder,
 )
+from rejoinder.evaluate.study.raters import similar_names
 from rejoinder.evaluate.study.ratings import rater_name
 from rejoinder.evaluate.study.results import RatingsTable, StudyResults
 from rejoinder.progress import say, warn
@@ -26,6 +27,7 @@ from rejoinder.workflow import up_to_date
 
 THREADS = 43
 SEED = 1
+SHOWN_PAIRS = 5
 
 
 def open_study(
@@ -86,11 +88,11 @@ def _outputs(root: Root, examples: Result, named: Sequence[str]) -> dict[str, Re
     return outputs
 
 
-def checked_rater(typed: str) -> str:
+def checked_rater(typed: str, option: str = "--rater") -> str:
     try:
         return rater_name(typed)
     except ValueError as error:
-        raise UserError(f"--rater {typed!r}: {error}.") from error
+        raise UserError(f"{option} {typed!r}: {error}.") from error
 
 
 def print_results(results: StudyResults) -> None:
@@ -100,6 +102,7 @@ def print_results(results: StudyResults) -> None:
         f"Raters: {len(results['raters'])}. Threads rated: {before['threads']} of "
         f"{results['threads']}. Scores run from 1 to 5, and alpha is {results['level']}."
     )
+    _print_raters(console, results["raters"])
     console.print("\nAll rated threads:", _table(before))
     console.print(
         f"Without the threads whose alpha is under {results['min_alpha']:g} "
@@ -112,6 +115,17 @@ def print_results(results: StudyResults) -> None:
         console.print(f"Left out, as this study does not have their replies: {stray:,} ratings.")
     if results["oracle"]:
         console.print("ORACLE: the systems' evidence was retrieved with the human reply.")
+
+
+def _print_raters(console: Console, raters: Mapping[str, int]) -> None:
+    counts = ", ".join(f"{name} ({count:,})" for name, count in raters.items())
+    console.print(f"Ratings by each: {counts}.")
+    pairs = [f"{a} and {b}" for a in raters for b in similar_names(a, raters) if a < b]
+    if pairs:
+        console.print(
+            f"Names that are alike: {'; '.join(pairs[:SHOWN_PAIRS])}. If two are one person, "
+            "`rejoinder rate merge` joins them."
+        )
 
 
 def _table(part: RatingsTable) -> Table:

@@ -25,9 +25,16 @@ class TableError(Exception):
 
 
 def csv_rows(
-    raw: IO[bytes], max_characters: int, encoding: str = "utf-8-sig", expected: Collection[str] = ()
+    raw: IO[bytes],
+    max_characters: int,
+    encoding: str = "utf-8-sig",
+    expected: Collection[str] = (),
+    by_row: bool = False,
 ) -> NumberedRows:
-    """The header's commonest separator is the file's."""
+    """The header's commonest separator is the file's.
+
+    A row has the number of its first line, or with `by_row` the one that a spreadsheet shows.
+    """
     csv.field_size_limit(max_characters)
     with io.TextIOWrapper(raw, encoding, "surrogateescape", newline="") as file:
         taken: list[str] = []  # the lines of the row that is being read
@@ -52,13 +59,15 @@ def csv_rows(
                 rows = _next_rows(reader, taken, len(names) if separator == "\t" else 0)
                 if not rows:
                     return
+                start -= by_row * (len(taken) - len(rows))
                 for line, cells in enumerate(rows, start=number):
                     if any(map(str.strip, cells)):
                         yield line, _named(names, _checked(cells))
             except csv.Error as error:
                 # An unclosed quote swallows the rows after it, so each of its lines is a fault.
                 end = start + reader.line_num
-                fault = f"not CSV from line {number} to line {end} ({error})"
+                unit = "row" if by_row else "line"
+                fault = f"not CSV from {unit} {number} to {unit} {end} ({error})"
                 yield from ((lost, ValueError(fault)) for lost in range(number, end + 1))
             except ValueError as error:
                 start += isinstance(error, _LongLineError)

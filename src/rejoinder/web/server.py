@@ -96,7 +96,7 @@ def address(server: BaseWSGIServer) -> str:
 
 
 def _refusal(message: str, status: int) -> ResponseReturnValue:
-    if request.path.startswith("/api/"):
+    if request.path.startswith("/api/") or request.accept_mimetypes.best == "application/json":
         return {"error": message}, status
     return render_template("error.html", message=message), status
 

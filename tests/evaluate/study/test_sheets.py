@@ -1,11 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 
 import pytest
+from openpyxl import load_workbook
 
 from rejoinder.errors import UserError
 from rejoinder.evaluate.study.design import ASPECTS
 from rejoinder.evaluate.study.ratings import Ratings
-from rejoinder.evaluate.study.sheets import import_sheet, rating_rows, task_rows, write_sheet
+from rejoinder.evaluate.study.sheet_files import write_sheet
+from rejoinder.evaluate.study.sheets import INSTRUCTIONS, import_sheet, rating_rows, task_rows
 from support.studies import FORMULA, MARKUP, SYSTEMS, read_sheet, save_sheet, small_study
 
 STUDY = small_study()
@@ -18,7 +21,7 @@ def ratings(tmp_path):
 
 @pytest.fixture
 def tasks(tmp_path):
-    write_sheet(tmp_path / "tasks.csv", task_rows(STUDY, ["ann"]))
+    write_sheet(tmp_path / "tasks.csv", task_rows(STUDY, ["ann"]), INSTRUCTIONS)
     return read_sheet(tmp_path / "tasks.csv")
 
 
@@ -48,6 +51,7 @@ def test_tasks_are_blind_and_hold_no_formula(tasks):
     assert not [cell for cell in cells if cell.startswith("=")]
     assert FORMULA in tasks[0]["title"]
     assert MARKUP in tasks[0]["post"]
+    assert all(said in tasks[0]["instructions"] for said in [*ASPECTS.values(), "5 (strongly"])
     assert [row["candidate"] for row in tasks] == [
         candidate.id for thread in STUDY.threads for candidate in thread.shuffled_for("ann")
     ]
@@ -60,15 +64,19 @@ def test_a_sheet_is_never_written_over(tmp_path, tasks):
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
-@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("above", "end"), [("", "\n"), ("sep={0}\r\n", "\r\n"), ("My ratings{0}{0}\n\n", "\n")]
+)
 def test_a_sheet_reads_the_same_however_it_is_saved(
-    tmp_path, ratings, filled, delimiter, encoding, end
+    tmp_path, ratings, filled, delimiter, encoding, above, end
 ):
     rows = [{f" {name.title()}": cell.upper() for name, cell in row.items()} for row in filled]
     rows[0][" Coherence"] += ",0"
     rows[1][" Coherence"] += ".00 "
     rows.insert(2, {})
-    path = save_sheet(tmp_path / "in.csv", rows, encoding, delimiter=delimiter, lineterminator=end)
+    path = save_sheet(tmp_path / "in.csv", rows, delimiter=delimiter, lineterminator=end)
+    path.write_bytes((above.format(delimiter) + path.read_bytes().decode()).encode(encoding))
     assert import_sheet(path, STUDY, ratings) == {"new": 6}
     assert ratings.by_rater() == {"ann": given(filled)}
 
@@ -98,10 +106,9 @@ def test_mechanical_turk_results_are_read_and_every_row_is_counted(load, ratings
     ],
 )
 def test_one_bad_row_stops_the_whole_import(load, ratings, filled, change, message):
-    rows = [{name: row[name] for name in ("candidate", "rater", *ASPECTS)} for row in filled]
-    rows[3] |= change
-    with pytest.raises(UserError, match=f"line 5: {message}"):
-        load(rows)
+    filled[3] |= change  # each row above it has several lines
+    with pytest.raises(UserError, match=f"row 5: {message}"):
+        load(filled)
     assert ratings.by_rater() == {}
 
 
@@ -111,7 +118,7 @@ def test_saved_answers_change_only_on_request(load, ratings, filled):
     changed = [filled[0] | {"coherence": "5"}, *filled[1:]]
     with pytest.raises(UserError, match="--replace"):
         load(changed)
-    with pytest.raises(UserError, match="an earlier line"):
+    with pytest.raises(UserError, match="an earlier row"):
         load([filled[0], *changed], replace=True)
     assert ratings.of("ann") == given(filled)
     assert load(changed, replace=True) == {"replaced": 1, "repeated": 5}
@@ -123,8 +130,8 @@ def test_saved_answers_change_only_on_request(load, ratings, filled):
     [
         (b"", "no rows"),
         (b"candidate,rater\nc1,ann\n", "no column `appropriateness`"),
-        (b"candidate,rater\nc1,Zo\xeb\n", "line 2: not UTF-8.*save it as `CSV UTF-8`"),
-        ("candidate\trater\n".encode("utf-16"), "save it as `CSV UTF-8`"),
+        (b"PK\3\4 cut short", "not an Excel workbook.*Save it as .xlsx or CSV"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0\0>\x81", "Save it as .xlsx or CSV"),
     ],
 )
 def test_another_kind_of_file_is_refused(tmp_path, ratings, content, message):
@@ -176,3 +183,50 @@ def test_an_answer_given_during_an_import_is_not_overwritten(tmp_path, filled):
         sheet = save_sheet(tmp_path / "in.csv", filled)
         import_sheet(sheet, STUDY, Interrupted(tmp_path / "study"))
     assert page.of("ann") == given(filled) | {question: 5} != given(filled)
+
+
+@pytest.mark.parametrize(("above", "row"), [("sep=,\n", 5), ("Ratings\n\n", 7)])
+def test_a_row_has_the_number_that_a_spreadsheet_shows(tmp_path, ratings, filled, above, row):
+    filled[3]["coherence"] = "6"
+    path = save_sheet(tmp_path / "in.csv", filled)
+    path.write_bytes(above.encode() + path.read_bytes())
+    with pytest.raises(UserError, match=f"row {row}: coherence is '6'"):
+        import_sheet(path, STUDY, ratings)
+
+
+def test_a_workbook_explains_itself_holds_no_formula_and_comes_back(tmp_path, ratings, filled):
+    write_sheet(path := tmp_path / "tasks.XLSX", task_rows(STUDY, ["ann"]), INSTRUCTIONS)
+    book = load_workbook(path)
+    sheet = book.active
+    assert tuple(cell.value for cell in sheet["A"][:4]) == INSTRUCTIONS
+    assert (sheet["D6"].value, sheet["D6"].data_type) == (STUDY.threads[0].title, "s")
+    for cells, row in zip(sheet["H6:J11"], filled, strict=True):
+        for cell, aspect in zip(cells, ASPECTS, strict=True):
+            cell.value = int(row[aspect])
+    book.create_sheet("Notes", 0).append(["The second candidate was odd."])
+    book.save(path)
+    assert import_sheet(path, STUDY, ratings) == {"new": 6}
+    assert ratings.by_rater() == {"ann": given(filled)}
+
+    sheet["J9"] = 6
+    book.save(path)
+    with pytest.raises(UserError, match="row 9: coherence is '6'"):
+        import_sheet(path, STUDY, ratings)
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(UserError, match="all hold tasks"):
+        import_sheet(path, STUDY, ratings)
+
+
+@pytest.mark.parametrize(("name", "row"), [("tasks.csv", 5), ("tasks.xlsx", 9)])
+def test_a_text_past_excels_limit_is_warned_of(tmp_path, capsys, name, row):
+    long = replace(STUDY.threads[1], post="\x1b" + "a" * 32_767)
+    study = replace(STUDY, threads=[STUDY.threads[0], long])
+    write_sheet(tmp_path / name, task_rows(study, []), INSTRUCTIONS)
+    assert f"3 of the rows pass, from row {row}." in capsys.readouterr().err
+
+
+def test_a_new_name_like_a_saved_one_is_warned_of(load, filled, capsys):
+    load(filled)
+    load([row | {"rater": "Anne"} for row in filled])
+    assert "anne is a new rater. If that is ann," in capsys.readouterr().err

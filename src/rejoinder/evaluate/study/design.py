@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 HUMAN = "human"
 SCORES = range(1, 6)
+SCALE = "Score each statement from 1 (strongly disagree) to 5 (strongly agree)."
 ASPECTS = {
     "appropriateness": "It opposes the post's author, and stays on the topic.",
     "informativeness": "It makes many distinct points.",

@@ -5,13 +5,14 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
+from itertools import count
 from typing import Any
 
 from rejoinder.errors import UserError
 from rejoinder.evaluate.study.design import SCORES, lock, read_irreplaceable
 from rejoinder.store.documents import FORMAT_VERSION
 from rejoinder.store.ids import text_id
-from rejoinder.store.paths import AnyPath, files_under, is_hidden, replacing
+from rejoinder.store.paths import AnyPath, copy_file, files_under, is_hidden, replacing
 
 Question = tuple[str, str]  # a candidate's id, and an aspect
 Answers = dict[Question, int]
@@ -34,7 +35,7 @@ class Ratings:
     def __init__(self, folder: AnyPath) -> None:
         """`folder` is the study's. A thread that holds `lock` can still save."""
         self._folder = folder / "ratings"
-        self.lock = lock(folder)
+        self.study, self.lock = folder.name, lock(folder)
 
     def of(self, rater: str) -> Answers:
         path = self._path(rater)
@@ -68,6 +69,21 @@ class Ratings:
                 json.dump(document, file, indent=2)
                 file.flush()
                 os.fsync(file.fileno())
+
+    def back_up(self, rater: str) -> AnyPath:
+        """A new copy of the rater's file. Moved back into `ratings`, it counts again."""
+        path = self._path(rater)
+        copies = (self._folder.parent / "removed" / str(n) / path.name for n in count(1))
+        with self.lock:
+            copy_file(path, copy := next(copy for copy in copies if not copy.exists()))
+        return copy
+
+    def remove(self, rater: str) -> AnyPath:
+        """Returns where the rater's file is kept, since nothing could make it again."""
+        with self.lock:
+            copy = self.back_up(rater)
+            self._path(rater).unlink()
+        return copy
 
     def _path(self, rater: str) -> AnyPath:
         return self._folder / f"{text_id(rater)}.json"

@@ -1,22 +1,25 @@
-"""CSV for spreadsheets and crowd platforms: blind tasks out, and their answers in."""
+"""Sheets for spreadsheets and crowd platforms: blind tasks out, and their answers in."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rejoinder.errors import UserError
-from rejoinder.evaluate.study.design import ASPECTS, SCORES, Study
+from rejoinder.evaluate.study.design import ASPECTS, SCALE, SCORES, Study
+from rejoinder.evaluate.study.raters import similar_names
 from rejoinder.evaluate.study.ratings import Answers, Question, Ratings, rater_name
-from rejoinder.sources.lines import table_rows
-from rejoinder.sources.tabular import NumberedRows, TableError
-from rejoinder.text.cells import as_text
+from rejoinder.evaluate.study.sheet_files import read_sheet
+from rejoinder.progress import warn
 
 Cells = dict[str, str]  # one row of a sheet, by whatever columns the sheet has
 
 SHOWN_FAULTS = 5
+INSTRUCTIONS = (
+    f"Read each reply as if someone who disagrees with the post had written it next. {SCALE}",
+    *(f"{aspect.capitalize()}: {statement}" for aspect, statement in ASPECTS.items()),
+)
 
 _RATER_COLUMNS = ("workerid", "worker_id", "_worker_id", "rater")  # a platform's own comes first
 _PLATFORM_PREFIX = re.compile(r"^(input|answer)\.")  # Mechanical Turk's
@@ -46,17 +49,6 @@ def rating_rows(study: Study, ratings: Mapping[str, Answers]) -> Iterator[Sequen
                     yield [thread.sample_id, system, candidate.id, rater, *scores]
 
 
-def write_sheet(path: Path, rows: Iterable[Sequence[str]]) -> None:
-    """With a byte-order mark, without which Excel misreads UTF-8."""
-    try:
-        with path.open("x", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows(map(as_text, row) for row in rows)
-    except FileExistsError as error:
-        raise UserError(f"{path} exists, and may hold answers. Name a new file.") from error
-    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
-        raise UserError(f"Cannot write to {path}: {error.strerror}.") from error
-
-
 def import_sheet(
     path: Path, study: Study, ratings: Ratings, rater: str = "", replace: bool = False
 ) -> Counter[str]:
@@ -72,19 +64,22 @@ def import_sheet(
         rows: Counter[str] = Counter()
         faults = {}
         # Rejected rows come last, as another row may give the same scores again.
-        for line, row in sorted(sheet, key=lambda numbered: _is_rejected(numbered[1])):
+        for number, row in sorted(sheet, key=lambda numbered: _is_rejected(numbered[1])):
             try:
                 if isinstance(row, ValueError):
                     raise row
                 rows[merge.reject(row) if _is_rejected(row) else merge.take(row)] += 1
             except ValueError as error:
-                faults[line] = f"\n  line {line}: {error}"
+                faults[number] = f"\n  row {number}: {error}"
         if faults:
-            shown = "".join(faults[line] for line in sorted(faults)[:SHOWN_FAULTS])
+            shown = "".join(faults[n] for n in sorted(faults)[:SHOWN_FAULTS])
             more = f"\n  and {len(faults) - SHOWN_FAULTS:,} more" * (len(faults) > SHOWN_FAULTS)
             raise UserError(f"Nothing was imported. Mend {path}:{shown}{more}")
         for name in merge.read.keys() | merge.withdrawn.keys():
             ratings.save(name, merge.read.get(name, {}), merge.withdrawn.get(name, ()))
+    for name in sorted(merge.read.keys() - merge.saved.keys()):
+        if similar := similar_names(name, merge.saved):
+            warn(f"{name} is a new rater. If that is {similar[0]}, use `rejoinder rate merge`.")
     return rows
 
 
@@ -105,7 +100,7 @@ class _Merge:
         name = _rater(row, self.rater)
         above, saved = self.read.setdefault(name, {}), self.saved.get(name, {})
         if _differ(answers, above):
-            raise ValueError("an earlier line has other scores for the same rater and candidate")
+            raise ValueError("an earlier row has other scores for the same rater and candidate")
         if (changes := _differ(answers, saved)) and not self.replace:
             raise ValueError(f"{name} has other scores saved; --replace overwrites them")
         is_new = any(q not in above and q not in saved for q in answers)
@@ -130,9 +125,9 @@ class _Merge:
 
 def _sheet_rows(path: Path) -> Iterator[tuple[int, Cells | ValueError]]:
     """A platform repeats the task's empty columns beside its answers, so a filled cell wins."""
-    for line, row in _csv_rows(path):
+    for number, row in read_sheet(path):
         if isinstance(row, ValueError):
-            yield line, row
+            yield number, row
             continue
         cells: Cells = {}
         for name, cell in row.items():
@@ -140,25 +135,10 @@ def _sheet_rows(path: Path) -> Iterator[tuple[int, Cells | ValueError]]:
             cells[column] = cell.strip() or cells.get(column, "")
         if missing := [name for name in ("candidate", *ASPECTS) if name not in cells]:
             raise UserError(
-                f"{path} has no column `{missing[0]}`. It must be CSV, with a first line that "
-                f"names the columns candidate, {', '.join(ASPECTS)}."
+                f"{path} has no column `{missing[0]}`. One of its first rows must name the "
+                f"columns candidate, {', '.join(ASPECTS)}."
             )
-        yield line, cells
-
-
-def _csv_rows(path: Path) -> NumberedRows:
-    """Excel's plain CSV, its Unicode text and its workbooks are none of them UTF-8."""
-    advice = "In a spreadsheet, save it as `CSV UTF-8`."
-    try:
-        rows = list(table_rows(path, parquet=False))
-    except UserError as error:
-        if isinstance(error.__cause__, TableError):
-            raise UserError(f"{error} {advice}") from error
-        raise
-    for line, row in rows:
-        if isinstance(row, ValueError) and "UTF-8" in str(row):
-            raise UserError(f"Nothing was imported. {path}, line {line}: {row}. {advice}")
-        yield line, row
+        yield number, cells
 
 
 def _answers(row: Cells, candidates: Collection[str]) -> Answers:
