@@ -85,7 +85,12 @@ class Job:
             for number, path in enumerate(self.files)
         ]
         numbers = self.spark.range(len(files), numPartitions=min(len(files), 8 * self.partitions))
-        return self.flat_map(numbers, lambda row, tally: read(*files[row["id"]], tally), schema)
+
+        def read_numbered(row: Mapping[str, Any], tally: Tally) -> Iterable[Mapping[str, Any]]:
+            path, name = files[row["id"]]
+            return read(path, name, tally)
+
+        return self.flat_map(numbers, read_numbered, schema)
 
     def _for_workers(self, number: int, path: AnyPath) -> AnyPath:
         """A cluster whose root is in S3 shares no disk, so a local file goes through the root."""

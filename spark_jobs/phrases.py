@@ -3,7 +3,7 @@
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from rejoinder.corpus.phrases import passage_words, with_phrases, with_tagged_phrases
+from rejoinder.corpus.phrases import sentence_words, with_phrases, with_tagged_phrases
 from rejoinder.retrieve.indexing.stages import VERSIONS
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.schemas import PASSAGES, PHRASES
@@ -25,7 +25,9 @@ def _by_spark_nlp(job: Job, passages: DataFrame) -> DataFrame:
     from rejoinder.spark_jobs.perceptron import with_tags
 
     settings = job.settings.phrases
-    split = job.flat_map(passages, lambda row, _: [row | {"sentences": passage_words(row)}], _SPLIT)
+    split = job.flat_map(
+        passages, lambda row, _: [row | {"sentences": sentence_words(row["text"])}], _SPLIT
+    )
     return job.flat_map(
         with_tags(split, job.upstream["tagger"].data),
         lambda row, _: [with_tagged_phrases(row, row["sentences"], row["tags"], settings)],

@@ -29,7 +29,7 @@ def measure(model: StanceModel, file: AnyPath, split: str, most: int) -> dict[st
 
 def scores(judged: Sequence[tuple[Labelled, Stance]], seen: set[str]) -> dict[str, float]:
     """`seen` are the texts of the training split, which some sets repeat under another claim."""
-    labels = {
+    labels: dict[str, Sequence[tuple[str, str]]] = {
         "macro_f1": [(example.stance, stance.label) for example, stance in judged],
         "macro_f1_unseen_texts": [
             (e.stance, s.label) for e, s in judged if e.pair.text not in seen

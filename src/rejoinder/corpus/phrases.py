@@ -12,13 +12,23 @@ from rejoinder.text.terms import whole_words
 from rejoinder.text.tokens import split_words
 
 
-def passage_words(passage: PassageRow) -> list[list[str]]:
-    return [split_words(sentence) for sentence in split_sentences(whole_words(passage["text"]))]
+def sentence_words(text: str) -> list[list[str]]:
+    return [split_words(sentence) for sentence in split_sentences(whole_words(text))]
+
+
+def text_phrases(text: str, settings: PhraseSettings) -> list[str]:
+    """By the embedded tagger, for a text that is no passage."""
+    phrases = (
+        phrase
+        for words in sentence_words(text)
+        for phrase in sentence_phrases(list(map(str.lower, words)), tag(words), settings)
+    )
+    return list(dict.fromkeys(phrases))
 
 
 def with_phrases(passage: PassageRow, settings: PhraseSettings) -> PhraseRow:
     """By the embedded tagger."""
-    sentences = passage_words(passage)
+    sentences = sentence_words(passage["text"])
     tags = [found for words in sentences for found in tag(words)]
     return with_tagged_phrases(passage, sentences, tags, settings)
 

@@ -23,9 +23,9 @@ def turn_phrases(debate: Debate, settings: Settings) -> list[str]:
     """Taken as a bank's are from passages, but always by the embedded tagger."""
     if not (texts := _last_turns(debate, settings)) or not settings.turns.phrases:
         return []
-    from rejoinder.corpus.phrases import with_phrases  # the tagger takes a second to load
+    from rejoinder.corpus.phrases import text_phrases  # the tagger takes a second to load
 
-    turns = [(NO_PASSAGE, with_phrases({"text": t}, settings.phrases)["phrases"]) for t in texts]
+    turns = [(NO_PASSAGE, text_phrases(text, settings.phrases)) for text in texts]
     bank = build_bank(turns, replace(settings.examples, bank_size=settings.turns.phrases))
     return [phrase["tokens"] for phrase in bank]
 

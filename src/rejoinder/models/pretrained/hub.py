@@ -93,7 +93,7 @@ def _size(repository: str, revision: str | None, name: str) -> int:
 
 @contextmanager
 def _naming_faults(setting: str, name: str) -> Iterator[None]:
-    from huggingface_hub.errors import HTTPError
+    from huggingface_hub.errors import HTTPError  # type: ignore[attr-defined]
 
     try:
         yield
