@@ -145,6 +145,53 @@ def test_a_sentence_goes_on_past_a_column_a_footnote_and_a_running_head(saved, s
     ]
 
 
+def test_a_sentence_goes_on_in_a_narrow_column(sentences):
+    left = ["The auditors of the harbour board", "have found no sign at all that any"]
+    left.append("members of the Eastwick Harbour")
+    right = ["Commissioners Superintendency", "sold the ferry."]
+    content = pdf(column(left) + column(right, x=230))
+    assert sentences("a.pdf", content) == [" ".join(left + right)]
+
+
+def test_a_first_line_in_smaller_type_starts_the_sentence(sentences):
+    first, second = column(["NO ONE ON THE BOARD OF THE PIER SAW", "Lund sell the old ferry."])
+    assert sentences("a.pdf", pdf([(*first[:2], 8, first[3]), second])) == [
+        f"{first[3]} {second[3]}"
+    ]
+
+
+def test_a_footnote_s_mark_does_not_cut_the_note_above_it(sentences):
+    above = [(50, 219, 7, "The report on the pier is dated March"), (50, 211, 7, "2020, or later.")]
+    notes = [*above, (54, 205.5, 4.5, "8"), (57, 203, 7, "Lund sold the old ferry that spring.")]
+    assert sentences("a.pdf", pdf(notes)) == [
+        "The report on the pier is dated March 2020, or later.",
+        "Lund sold the old ferry that spring.",
+    ]
+
+
+def test_numbers_of_sections_and_rows_of_tables_are_not_quoted(sentences):
+    text = f"IV.\n\nTable 2.\n\n[Online].\n\nFuel ........ $85.\n\nNo. {TEXT}"
+    assert sentences("a.txt", text.encode()) == ["No.", FIRST, SECOND]
+
+
+@pytest.mark.parametrize(
+    ("written", "cited"),
+    [
+        ("<b>Ida</b> \x1b[32mRoe\x1b[0m\0", "Ida Roe"),
+        ("Why a <b in C", "Why a <b in C"),
+        ("ferries_v2.pdf", None),
+        ("51234 12..27", None),
+    ],
+)
+def test_a_citation_has_no_markup_and_no_name_that_a_program_made_up(written, cited):
+    assert document.stated(written) == cited
+
+
+def test_a_markdown_heading_may_have_a_no_break_space(saved):
+    (article,) = read_articles(saved("a.md", f"#\u00a0Ferries\n{TEXT}".encode()), Tally(), 0)
+    assert article["title"] == "Ferries"
+
+
 def test_too_many_malformed_rows_are_an_error_only_when_strict(saved):
     path, tally = saved("a.jsonl", b'{"text": "One."}\noops\n'), Tally()
     assert [row["text"] for row in read_articles(path, tally, 0)] == ["One."]

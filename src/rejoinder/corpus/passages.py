@@ -14,10 +14,7 @@ from rejoinder.store.tally import MAX_WARNINGS, Tally, listing
 from rejoinder.text.clean import plain_line
 from rejoinder.text.debris import Debris
 from rejoinder.text.prose import has_stop, prose_sentences
-from rejoinder.text.wrapping import BULLET, PAGE_BREAK, unwrapped
-
-# A terminal's colours, control characters, soft hyphens and spaces of no width: none is seen.
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
+from rejoinder.text.wrapping import BULLET, INVISIBLE, PAGE_BREAK, unwrapped
 
 
 class _Sentence(NamedTuple):
@@ -95,7 +92,7 @@ def _runs(sentences: Iterable[_Sentence], settings: PassageSettings) -> list[lis
 
 def _sentences(text: str, debris: Debris) -> Iterator[_Sentence]:
     page = 1
-    for paragraph in unwrapped(_INVISIBLE.sub(_visible, text)):
+    for paragraph in unwrapped(INVISIBLE.sub(_visible, text)):
         if bullet := BULLET.match(paragraph.lstrip(PAGE_BREAK)):
             paragraph = paragraph.replace(bullet[0], "", 1)
         parts = [debris.without_inline(plain_line(part)) for part in paragraph.split(PAGE_BREAK)]

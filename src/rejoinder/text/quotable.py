@@ -1,7 +1,13 @@
 """The sentences of a passage that a reply may quote."""
 
+import re
+
 from rejoinder.text.debris import Debris
 from rejoinder.text.prose import OPENING, has_stop, prose_sentences, starts_sentence
+
+# These end in a stop, but are a section's or a table's number, a note in square brackets, or a row
+# of a table with dots between its cells.
+_NO_SENTENCE = re.compile(r"^((Table|Figure|Fig\.) )?([IVX]+|[A-Z]|\d+)\.$|^\[[^]]*\]\.$|\.{6}")
 
 
 def quotable_sentences(text: str) -> list[str]:
@@ -25,4 +31,5 @@ def quotable_sentences(text: str) -> list[str]:
 def _is_whole(sentence: str, has_capitals: bool) -> bool:
     trails_off = sentence.endswith(("...", "\u2026"))
     starts = starts_sentence(sentence.lstrip(OPENING + " ")) or not has_capitals
-    return starts and has_stop(sentence) and not trails_off and any(map(str.isalpha, sentence))
+    has_words = any(map(str.isalpha, sentence)) and not _NO_SENTENCE.search(sentence)
+    return starts and has_stop(sentence) and not trails_off and has_words

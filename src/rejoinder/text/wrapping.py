@@ -26,6 +26,8 @@ WRAPPED_LINE = 40  # characters; a shorter line that stands alone is a heading
 WIDEST_WRAP = 200  # characters; a longer line is a paragraph
 
 BULLET = re.compile(r"[-*\u2022\u2023\u2013\u25aa\u25cf\u25e6\uf0b7] |\(?\d{1,2}[.)] ")
+# A terminal's colours, control characters, soft hyphens and spaces of no width: none is seen.
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\u2060\ufeff]")
 _LINE_END = re.compile(r"\r\n?|[\n\v\x85\u2028]")
 _LAST_LETTERS = re.compile(r"[^\W\d]*$")
 _LETTERS = re.compile(r"[^\W\d]+")

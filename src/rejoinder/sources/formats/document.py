@@ -10,6 +10,7 @@ from rejoinder.errors import UserError
 from rejoinder.sources.lines import opened
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.tally import Tally
+from rejoinder.text.wrapping import INVISIBLE
 
 MAX_FILE_BYTES = 512 * 2**20  # of one document; tables and crawls are streamed, and have no limit
 MAX_UNPACKED_BYTES = 128 * 2**20  # of the markup in a Word file or an EPUB
@@ -19,9 +20,11 @@ _ISO_DATE = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)(?!\d)")
 # What programs write where their user gave nothing.
 _PLACEHOLDER = re.compile(
     r"\(?(untitled( document)?|unspecified|unknown|anonymous|none|null|nan|n/a|user|admin"
-    r"|python-docx|word document|microsoft (word - .*|office user)|.*\.(docx?|dvi|tex|indd))\)?",
+    r"|python-docx|word document|microsoft (word - .*|office user)"
+    r"|.*\.(docx?|dvi|tex|indd|qxd|rtf|odt|pdf|exe)|\S* ?\d+\.\.\d+)\)?",
     re.IGNORECASE,
 )
+_STYLING = re.compile(r"</?(?:b|i|em|strong|span|a|p)(?: \w+=[^<>]*)?>", re.IGNORECASE)
 _PICTURES_AND_FONTS = re.compile(r"\.(png|jpe?g|gif|tiff?|bmp|[ew]mf|mp[34]|[ot]tf|woff2?)$", re.I)
 
 
@@ -73,7 +76,8 @@ def package(content: bytes) -> zipfile.ZipFile:
 
 def stated(value: str | None) -> str | None:
     """A title or a name on one line, or None if it says nothing."""
-    line = " ".join((value or "").encode(errors="replace").decode().split())
+    text = (value or "").encode(errors="replace").decode()
+    line = " ".join(_STYLING.sub("", INVISIBLE.sub("", text)).split())
     return line[:MAX_FIELD_CHARACTERS] if line and not _PLACEHOLDER.fullmatch(line) else None
 
 

@@ -20,12 +20,15 @@ _FRONT_MATTER = re.compile(
 _EXTENSIONS = re.compile(
     r"\[\^[\w-]{1,40}\](?:: )?|!?\[\[(?:[^\[\]|\n]{1,200}\|)?|\]\]|\B==\b|==\B"
 )
+# On a Mac, the key for "#" can turn the next space into a no-break one, which CommonMark refuses.
+_UNBROKEN_MARK = re.compile(r"^( *(?:#{1,6}|[-*>]))\u00a0", re.MULTILINE)
 
 
 def read(reading: Reading) -> Iterator[Document]:
     text = decoded(reading.content(MAX_UNPACKED_BYTES)).replace("\r\n", "\n").replace("\r", "\n")
     front = _FRONT_MATTER.match(text)
     body = _EXTENSIONS.sub("", text[front.end() :] if front else text)
+    body = _UNBROKEN_MARK.sub(r"\1 ", body)
     # People indent prose, so an indent is no code block.
     html = MarkdownIt("js-default", {"html": True}).disable("code").render(body)
     found = blocks(parsed(html))

@@ -84,9 +84,7 @@ def page_lines(pdf: pdfium.PdfDocument, number: int) -> list[Line]:
 def _rows(characters: _Characters) -> Iterator[list[re.Match[str]]]:
     """The words of each line. PDFium also breaks a line after a superscript, which is undone."""
     row: list[re.Match[str]] = []
-    for found in _LINE.finditer(characters.text):
-        if not (words := list(_WORD.finditer(characters.text, *found.span()))):
-            continue
+    for words in _runs(characters):
         if row:
             last, first = row[-1].end() - 1, words[0].start()
             (_, y), (x, next_y) = characters.origin(last), characters.origin(first)
@@ -97,6 +95,22 @@ def _rows(characters: _Characters) -> Iterator[list[re.Match[str]]]:
         row += words
     if row:
         yield row
+
+
+def _runs(characters: _Characters) -> Iterator[list[re.Match[str]]]:
+    """PDFium's lines. It joins a footnote that opens with a raised mark to the line above it."""
+    for found in _LINE.finditer(characters.text):
+        run: list[re.Match[str]] = []
+        for word in _WORD.finditer(characters.text, *found.span()):
+            if run and _MARKS.match(word[0]):
+                x, y = characters.origin(run[-1].end() - 1)
+                next_x, next_y = characters.origin(word.start())
+                if next_x < x and next_y < y:
+                    yield run
+                    run = []
+            run.append(word)
+        if run:
+            yield run
 
 
 def _at_gutter(

@@ -11,9 +11,18 @@ from rejoinder.sources.formats.pdf_lines import SMALLER, Line
 from rejoinder.store.tally import Tally
 from rejoinder.text.prose import OPENING, ends_between, has_stop, in_quotation, starts_sentence
 from rejoinder.text.running_heads import body_lines
-from rejoinder.text.wrapping import BULLET, PAGE_BREAK, PARAGRAPH_END, Hyphens, as_heading, runs_on
+from rejoinder.text.wrapping import (
+    BULLET,
+    FULL_LINE,
+    PAGE_BREAK,
+    PARAGRAPH_END,
+    Hyphens,
+    as_heading,
+    runs_on,
+)
 
 PROSE_WORDS = 5  # on a line; a table's cells and a figure's labels have fewer
+NARROWEST_COLUMN = 14  # times the type's size; a caption in the margin is narrower
 
 _CAPTION = re.compile(r"(Figure|Fig\.|Table|Chart|Exhibit) \d+[.:]( |$)", re.IGNORECASE)
 
@@ -32,6 +41,11 @@ class _Paragraph:
         last = self.lines[-1].text
         is_prose = last.count(" ") + 1 >= PROSE_WORDS or len(self.lines) > 2
         return is_prose and self.is_full and not _CAPTION.match(self.lines[0].text)
+
+    def is_as_wide_as(self, line: Line) -> bool:
+        width = max(each.right - each.left for each in self.lines[-3:])
+        is_column = len(self.lines) > 2 and width > NARROWEST_COLUMN * line.size
+        return is_column and FULL_LINE * width < line.right - line.left < 1.1 * width
 
 
 def paged_text(pages: Sequence[list[Line]], tally: Tally) -> tuple[str, str | None]:
@@ -136,7 +150,9 @@ def _continues(paragraph: _Paragraph, line: Line, spacing: float) -> bool:
     if not _is_below(above, line, 1.3 * spacing):
         return False
     if not _is_alike(above, line):
-        return not has_stop(last) and (runs_on(last, first) or paragraph.is_wrapped)
+        # A first line that is mostly in small capitals is smaller, where a heading is larger.
+        is_wrapped = paragraph.is_wrapped or (paragraph.is_full and above.size < line.size)
+        return not has_stop(last) and (runs_on(last, first) or is_wrapped)
     if BULLET.match(line.text) and (not first[0].isdecimal() or not runs_on(last, "A")):
         return False
     if has_stop(last):
@@ -161,6 +177,7 @@ def _resumes(paragraph: _Paragraph, line: Line) -> bool:
     if last.endswith(":") or has_ended or line.page > above.page + 2:
         return False
     is_prose = line.text.count(" ") + 1 >= PROSE_WORDS or has_stop(line.text)
+    is_prose = is_prose or paragraph.is_as_wide_as(line)  # a narrow column has few words a line
     if first.lstrip(OPENING)[:1].islower():
         return is_prose and not (has_stop(last) and line.page == above.page)
     has_moved = line.page > above.page or line.baseline > above.baseline
