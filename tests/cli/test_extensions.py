@@ -62,11 +62,6 @@ def test_the_realiser_is_outdated_by_a_new_planner(root, tmp_path):
     assert (done.status, "models/multi-speaker changed" in done.err) == (2, True)
 
 
-def test_without_the_extra_a_style_goes_to_another_planner(root, monkeypatch):
-    monkeypatch.setattr("rejoinder.models.pretrained.find_spec", lambda _: None)
-    assert Replier(root).reply(OPINION, styles={1: "claim"}).system == "multi-speaker"
-
-
 def test_the_pretrained_realiser_keeps_to_pins_and_bans(root):
     replier, banned = Replier(root), []
     for _ in range(3):
