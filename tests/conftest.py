@@ -18,10 +18,11 @@ from filelock import FileLock
 from hypothesis import settings as hypothesis_settings
 
 from rejoinder.config.load import load_settings
-from rejoinder.reply import Replier
+from rejoinder.reply import Replier, index
 from rejoinder.spark_jobs.session import spark_session
 from support.commands import rejoinder
-from support.replies import documents_root
+from support.debates import write_lines
+from support.replies import LANES, documents_root
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -46,6 +47,12 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(folder := tmp_path_factory.mktemp("cache"))
+    # Quantising takes long, so the copies outlive it too. They are apart from the user's own.
+    (copies := Path(os.environ["HF_HOME"]).with_name("rejoinder-tests")).mkdir(
+        parents=True, exist_ok=True
+    )
+    (folder / "rejoinder").mkdir()
+    (folder / "rejoinder/quantised").symlink_to(copies)
     return folder
 
 
@@ -100,6 +107,15 @@ def root_copy(demo_root, tmp_path):
 def own_root(spark, tmp_path_factory):
     """An index of a few documents, with no debates and no model."""
     return documents_root(tmp_path_factory.mktemp("own"))
+
+
+@pytest.fixture(scope="session")
+def lanes_root(tmp_path_factory):
+    """An index of documents that argue both ways on one subject."""
+    folder = tmp_path_factory.mktemp("lanes")
+    rows = [{"url": url, "title": "Bike lanes", "text": text} for url, text in LANES.items()]
+    index([write_lines(folder / "news.jsonl", rows)], folder / "root")
+    return folder / "root"
 
 
 @pytest.fixture(scope="session")

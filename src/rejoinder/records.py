@@ -60,6 +60,7 @@ class Reply:
     bank: tuple[str, ...] = ()  # the phrases on offer, planned or not
     notes: tuple[str, ...] = ()  # what a reader should know of this reply
     keyphrases: tuple[str, ...] = ()  # that one of the 2018 systems wrote ahead of its text
+    plan: tuple[str, ...] = ()  # the writer's counter-claim, and then its points
 
 
 _PASSAGE_FIELDS = [field.name for field in fields(Passage)]

@@ -19,6 +19,7 @@ from support.debates import write_lines
 from support.studies import MARKUP
 
 OPINION = "The minimum wage should be doubled"
+SMALL_STANCE = "stance.model=rejoinder-screener"
 SMALL_JUDGES = [
     "judges.enabled=true",
     "judges.opposition=cross-encoder/nli-deberta-v3-xsmall",
@@ -46,6 +47,23 @@ DOCUMENTS = {
     ),
 }
 
+AGAINST_LANES = [
+    "Bike lanes did not make the streets any safer, a study of 4,000 crashes has found.",
+    "Shops along the new bike lanes lost a fifth of their sales, and three had to close.",
+]
+FOR_LANES = [
+    "Protected bike lanes cut serious injuries by 40 percent, the health office in Tarn reported.",
+    "Bike lanes are cheap to build, and they repay their cost many times over in better health.",
+]
+LANES = {
+    "https://news.example.org/doubts": " ".join(AGAINST_LANES),
+    "https://news.example.org/praise": " ".join(FOR_LANES),
+    "https://news.example.org/council": (
+        "The streets with bike lanes were painted green over the summer. "
+        "The council will discuss the bike lanes at its meeting on Tuesday."
+    ),
+}
+
 
 def typed_debates(root):
     """Each test sample's opinion and history as the demo's writers typed them, by its id."""
@@ -68,8 +86,8 @@ def typed_debates(root):
 def documents_root(folder):
     rows = [{"url": url, "text": text} for url, text in DOCUMENTS.items()]
     news = write_lines(folder / "news.jsonl", rows)
-    short = "--set=passages.min_article_words=5"
-    done = rejoinder("prepare", "index", "--news", news, "--root", folder / "root", short)
+    chosen = [f"--set={setting}" for setting in ("passages.min_article_words=5", SMALL_STANCE)]
+    done = rejoinder("prepare", "index", "--news", news, "--root", folder / "root", *chosen)
     assert done.status == 0, done.err
     return folder / "root"
 

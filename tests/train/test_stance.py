@@ -73,6 +73,7 @@ def test_it_learns_from_a_users_labels_and_its_folder_labels_pairs(tmp_path):
     chosen = [
         f"pairs={write_lines(tmp_path / 'own.jsonl', rows)}",
         "max_pairs=24",
+        "written_pairs=0",
         "validation_pairs=4",
         "batch_size=4",
         "max_tokens=24",

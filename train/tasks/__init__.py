@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 TASKS = {
     "relevance": "rejoinder.train.tasks.relevance_task",
     "stance": "rejoinder.train.tasks.stance_task",
+    "writer": "rejoinder.train.tasks.writer_task",
 }
 
 

@@ -2,11 +2,12 @@
 
 import statistics
 import time
+from contextlib import suppress
 from itertools import islice
 
 from rejoinder.context import inspecting
 from rejoinder.corpus.opinions import turns_of
-from rejoinder.reply import Replier
+from rejoinder.reply import DeclinedError, Replier
 from rejoinder.store.tables import read_rows
 
 
@@ -18,11 +19,12 @@ def main(root: str, count: int) -> None:
         for row in islice(by_thread.values(), count)
     ]
     replier = Replier(root)
-    for system in replier.systems:
+    for system in (name for name in replier.systems if name != "writer"):  # it has its own bench
         seconds = []
         for debate in debates:
             started = time.perf_counter()
-            replier.reply(*debate, system=system)
+            with suppress(DeclinedError):
+                replier.reply(*debate, system=system)
             seconds.append(time.perf_counter() - started)
         first, *warm = seconds
         print(

@@ -91,6 +91,22 @@ def evidence(
 
 
 @parts.command()
+def writer(
+    root: str,
+    opinions: Annotated[list[str], Argument(metavar="OPINION")],
+    assignments: Assignments = None,
+) -> None:
+    """Time the writer's replies, and then its language model beside plain transformers."""
+    from rejoinder.bench.writing import replies, runtimes
+    from rejoinder.config.load import load_settings
+    from rejoinder.reply import Replier
+
+    settings = load_settings("default", None, assignments or ())
+    timed = {"replies": replies(Replier(root, overrides=assignments or ()), opinions)}
+    _print(timed | runtimes(settings.writer, settings.run.device))
+
+
+@parts.command()
 def replying(root: str, debates: Annotated[int, Argument(min=2)] = 100) -> None:
     """Time each system's replies to the first debates of the test split."""
     from rejoinder.bench.replying import main

@@ -1,6 +1,7 @@
 """The command `download`."""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -8,15 +9,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from rejoinder.cli.options import Assignments, Config
 from rejoinder.errors import UserError
 from rejoinder.sources.download.catalogue import Site, overview, source_named
+
+MODELS = "writer"
 
 Names = Annotated[
     list[str] | None,
     Argument(
         metavar="SOURCE",
         help="winning-args, subreddit-changemyview, dbpedia, glove, or a site such as "
-        "nytimes.com or nytimes.com/2019/. With none, list them.",
+        "nytimes.com or nytimes.com/2019/; or writer, for its models. With none, list them.",
     ),
 ]
 Crawls = Annotated[
@@ -44,19 +48,22 @@ def download(
     ] = 0.6,
     tries: Annotated[int, Option(min=1, metavar="N", help="For a request that fails.")] = 10,
     checksum: Annotated[bool, Option(help="Insist on a file's known checksum.")] = True,
+    config: Config = None,
+    assignments: Assignments = None,
 ) -> None:
-    """Fetch public debates, news, abstracts or vectors, and print their paths.
+    """Fetch public debates, news, abstracts or vectors, and print their paths; or fetch models.
 
     The same command goes on from where it was stopped.
     """
     if not names:
         print(overview())
+        print(f"{MODELS}\n    The language model of `reply`, and those that check it.")
         return
     from rejoinder.sources.download.archives import download_archive
     from rejoinder.sources.download.client import Client
     from rejoinder.sources.download.sites import download_site
 
-    sources = [source_named(name) for name in names]
+    sources = [source_named(name) for name in names if name.lower() != MODELS]
     if "://" in to:
         raise UserError("--to takes a local folder. Copy the files to S3 afterwards.")
     folder = Path(to).expanduser().absolute()
@@ -68,3 +75,15 @@ def download(
                 archive = source if checksum else replace(source, checksum="")
                 path = download_archive(client, archive, folder)
             print(path, flush=True)
+    if len(sources) < len(names):
+        _fetch_models(config, assignments or ())
+
+
+def _fetch_models(config: Path | None, assignments: Sequence[str]) -> None:
+    from rejoinder.config.load import load_settings
+    from rejoinder.progress import say
+    from rejoinder.systems.writing.models import open_models
+
+    settings = load_settings("default", config, assignments)
+    open_models(settings, settings.run.device)
+    say("The writer is ready, and `reply` will now use it.")

@@ -4,16 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from rejoinder.cli.options import DEFAULT_ROOT, AsJson, Assignments, Config, Host, Port, RootFolder
-from rejoinder.cli.terminal import citation, piped_opinion, show
+from rejoinder.cli.terminal import piped_opinion
 from rejoinder.errors import UserError
-
-if TYPE_CHECKING:
-    from rejoinder.reply import Reply
 
 
 def reply(
@@ -36,12 +33,17 @@ def reply(
         list[str] | None,
         Option(metavar="N=STYLE", help="Make sentence N a claim, premise or filler; repeatable."),
     ] = None,
+    plan: Annotated[
+        list[str] | None,
+        Option(metavar="LINE", help="The writer's counter-claim, then each point; repeatable."),
+    ] = None,
     as_json: AsJson = False,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
     """Answer an opinion, with the reply's plan and its sources."""
     from rejoinder.cli.history_file import read_history
+    from rejoinder.cli.printed_reply import print_reply
     from rejoinder.cli.startup import skip_pandas
     from rejoinder.config.plugins import is_python_file
     from rejoinder.reply import Replier
@@ -52,11 +54,13 @@ def reply(
     own = [system] if system and is_python_file(system) else []
     replier = Replier(root, config=config, overrides=assignments or (), systems=own)
     system = Path(own[0]).stem if own else system
-    made = replier.reply(opinion, turns, system=system, pin=pin or (), ban=ban or (), styles=styles)
+    drafts = replier.stream(
+        opinion, turns, system=system, pin=pin or (), ban=ban or (), styles=styles, plan=plan or ()
+    )
     if as_json:
-        print(json.dumps(asdict(made), indent=2))
+        print(json.dumps(asdict([*drafts][-1]), indent=2))
     else:
-        _print_reply(made)
+        print_reply(drafts)
 
 
 def serve(
@@ -87,30 +91,3 @@ def _styles(typed: Sequence[str]) -> dict[int, str]:
         return {int(number): style for number, style in (text.split("=") for text in typed)}
     except ValueError:
         raise UserError("--style takes a sentence's number and a style, as in 1=claim.") from None
-
-
-def _print_reply(made: "Reply") -> None:
-    from rejoinder.text.cells import one_line
-
-    sources = dict(enumerate(made.evidence, start=1))
-    show(made.text)
-    print(f"\nPlan ({made.system})")
-    for number, sentence in enumerate(made.sentences, start=1):
-        own = {
-            n: source for n, source in sources.items() if source.passage_id in sentence.passage_ids
-        }
-        marks = {phrase: f" [{n}]" for n, source in own.items() for phrase in source.phrases}
-        phrases = "; ".join(phrase + marks.get(phrase, "") for phrase in sentence.phrases)
-        show(
-            phrases or "no phrases" + "".join(f" [{n}]" for n in own),
-            f"  {number}. {sentence.style or sentence.kind}: ",
-        )
-    print("\nSources" if made.evidence else "\nNo source was used.")
-    for number, passage in sources.items():
-        print(f"  [{number}] {one_line(passage.url)}")
-        if cited := citation(passage):
-            show(cited, "      ")
-        if passage.text != made.text:
-            show(passage.text, "      ")
-    print()
-    show(" ".join(made.notes))

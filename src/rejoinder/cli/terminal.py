@@ -38,4 +38,4 @@ def show(text: str, lead: str = "") -> None:
     wrapper = TextWrapper(
         WIDTH, lead, " " * len(lead), break_on_hyphens=False, break_long_words=False
     )
-    print(wrapper.fill(one_line(text)))
+    print(wrapper.fill(one_line(text)), flush=True)

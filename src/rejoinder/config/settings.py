@@ -30,6 +30,7 @@ from rejoinder.config.setting_types import (
     Share,
     Size,
     SystemName,
+    Url,
     Weight,
 )
 from rejoinder.errors import UserError
@@ -100,6 +101,7 @@ class RealiserSettings:
 @dataclass(frozen=True)
 class StanceSettings:
     model: str
+    screener: str
     quantised: bool
 
 
@@ -133,6 +135,32 @@ class RebuttalSettings:
     relevance: float
     contradiction_weight: Weight
     sentences: Size
+
+
+@dataclass(frozen=True)
+class WriterSettings:
+    model: str
+    quantised: bool
+    server: Url
+    key_variable: str
+    timeout: Annotated[float, Range(0.1)]
+    retries: Annotated[int, Range(0, 10)]
+    support: str
+    points: Annotated[int, Range(1, 5)]
+
+
+@dataclass(frozen=True)
+class WriterTrainingSettings:
+    base: str
+    max_examples: Size
+    validation_examples: Size
+    max_tokens: Size
+    rank: Size
+    seed: Count
+    batch_size: Size
+    epochs: Size
+    learning_rate: Weight
+    validate_every: Size
 
 
 @dataclass(frozen=True)
@@ -248,6 +276,8 @@ class Settings:
     stance: StanceSettings
     stance_training: StanceTrainingSettings
     rebuttal: RebuttalSettings
+    writer: WriterSettings
+    writer_training: WriterTrainingSettings
     train: TrainSettings
     engine: EngineSettings
     validation: SearchSettings

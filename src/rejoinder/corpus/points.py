@@ -38,6 +38,15 @@ class Points:
     reasons: tuple[str, ...] = ()
     latest: str = ""  # the point of the last turn, if that is the author's and makes one
 
+    @property
+    def besides_claim(self) -> tuple[str, ...]:
+        """What else a reply should answer. Once the debate has moved on, that is the last turn."""
+        return tuple(p for p in ([self.latest] if self.latest else self.reasons) if p != self.claim)
+
+    def in_context(self, point: str) -> str:
+        """A reason often leaves its subject to the claim."""
+        return point if point == self.claim else f"{self.claim} {point}"
+
 
 def points_of(debate: Debate) -> Points:
     claim, *reasons = _assertions(debate.opinion) or [" ".join(debate.opinion.split()[:MAX_WORDS])]

@@ -73,6 +73,7 @@ def _reply(system: str, row: Row) -> Reply:
         bank=tuple(row["bank"]),
         notes=tuple(row["notes"]),
         keyphrases=tuple(row.get("keyphrases") or ()),
+        plan=tuple(row.get("plan") or ()),
     )
 
 

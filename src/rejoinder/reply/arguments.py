@@ -1,4 +1,4 @@
-"""The pins, bans and styles that a caller gives, checked and tokenised."""
+"""The pins, bans, styles and plan that a caller gives, checked and tokenised."""
 
 from collections.abc import Iterable, Mapping
 
@@ -11,14 +11,18 @@ from rejoinder.text.tokens import tokenized
 
 MAX_PHRASES = 100  # pinned, and as many banned
 MAX_PHRASE_CHARACTERS = 300
+MAX_PLAN_LINES = 6
+MAX_LINE_CHARACTERS = 600
 
 
-def checked_edits(pin: Iterable[str], ban: Iterable[str], styles: Mapping[int, str]) -> Edits:
+def checked_edits(
+    pin: Iterable[str], ban: Iterable[str], styles: Mapping[int, str], plan: Iterable[str] = ()
+) -> Edits:
     try:
         lowered = {int(number): style.strip().lower() for number, style in styles.items()}
     except ValueError:
         raise UserError("The keys of `styles` must be sentences' numbers.") from None
-    edits = Edits(_phrases("pinned", pin), _phrases("banned", ban), lowered)
+    edits = Edits(_phrases("pinned", pin), _phrases("banned", ban), lowered, _plan(plan))
     for phrase in edits.pinned:
         if not edits.allows(phrase):
             raise UserError(f"'{phrase}' is pinned, but it is banned or holds a banned phrase.")
@@ -41,3 +45,13 @@ def _phrases(kind: str, given: Iterable[str]) -> tuple[str, ...]:
     if not all(phrases):
         raise UserError(f"A {kind} phrase is empty.")
     return tuple(dict.fromkeys(phrases))
+
+
+def _plan(given: Iterable[str]) -> tuple[str, ...]:
+    typed = given.splitlines() if isinstance(given, str) else given
+    lines = tuple(filter(None, (" ".join(storable(line).split()) for line in typed)))
+    if len(lines) > MAX_PLAN_LINES or any(len(line) > MAX_LINE_CHARACTERS for line in lines):
+        raise UserError(
+            f"A plan has at most {MAX_PLAN_LINES} lines, of {MAX_LINE_CHARACTERS} characters each."
+        )
+    return lines

@@ -72,9 +72,12 @@ class Replier:
         pin: Iterable[str] = (),
         ban: Iterable[str] = (),
         styles: Mapping[int, str] | None = None,
+        plan: Iterable[str] = (),
     ) -> Reply:
         """`styles` are by sentence, from 1. By default, the best system that can obey replies."""
-        *_, whole = self.stream(opinion, history, system=system, pin=pin, ban=ban, styles=styles)
+        *_, whole = self.stream(
+            opinion, history, system=system, pin=pin, ban=ban, styles=styles, plan=plan
+        )
         return whole
 
     def stream(
@@ -86,16 +89,17 @@ class Replier:
         pin: Iterable[str] = (),
         ban: Iterable[str] = (),
         styles: Mapping[int, str] | None = None,
+        plan: Iterable[str] = (),
     ) -> Iterator[Reply]:
         """As `reply`, but gives the reply so far each time it grows. The last one is whole.
 
         Other threads wait until the iterator is used up or closed.
         """
-        request = self._request(opinion, history, checked_edits(pin, ban, styles or {}))
+        request = self._request(opinion, history, checked_edits(pin, ban, styles or {}, plan))
         with self._lock:
             self._follow_index()
-            styled = bool(request.edits.styles)
-            chosen, notes = (self._named(system, styled), []) if system else self._best(styled)
+            edits = request.edits
+            chosen, notes = (self._named(system, edits), []) if system else self._best(edits)
             notes += [DEMO_NOTE] * self._demo
             for draft in drafts(chosen, request):
                 yield replace(draft, notes=(*draft.notes, *notes))
@@ -124,13 +128,13 @@ class Replier:
             self._retriever = open_retriever(self._root, index, self._settings)
             self._index, self._demo = index, holds_demo(self._root)
 
-    def _named(self, name: str, styled: bool) -> System:
+    def _named(self, name: str, edits: Edits) -> System:
         config = self._config(name)
         if not is_served(config):
             choices = ", ".join(self.systems)
             raise UserError(f"{config.name} is only for comparisons. Choose from: {choices}.")
-        if styled and not system_class(config).obeys_styles:
-            raise UserError(f"{config.name} cannot set a style. Choose a planner.")
+        if refusal := _refusal(system_class(config), edits):
+            raise UserError(f"{config.name} {refusal}")
         if not self._is_ready(config):
             raise UserError(
                 f"{config.name} is not trained in this root. Run `rejoinder train {config.model}`."
@@ -139,17 +143,24 @@ class Replier:
             raise UserError(f"{opened} The system retrieval needs no model.")
         return opened
 
-    def _best(self, styled: bool) -> tuple[System, list[str]]:
+    def _best(self, edits: Edits) -> tuple[System, list[str]]:
         """The first that opens, and a note on each better one that did not."""
         notes: list[str] = []
         for config in self._ranked:
-            if system_class(config).obeys_styles or not styled:
-                if isinstance(opened := self._open(config), System):
-                    return opened, notes
+            if _refusal(kind := system_class(config), edits):
+                continue
+            if config.name not in self._opened and (lacking := kind.lacks(self._settings)):
+                notes.append(lacking)
+            elif isinstance(opened := self._open(config), System):
+                return opened, notes[::-1]
+            else:
                 notes.append(f"{config.name} is not available. {opened}")
-        raise UserError(
+        if edits.plan:
+            raise UserError(" ".join(["The systems here cannot follow a plan.", *notes]))
+        advice = (
             "The systems here cannot set a style. Train a planner with `rejoinder train multi`."
         )
+        raise UserError(" ".join([advice, *notes]))
 
     def _config(self, name: str) -> SystemConfig:
         """A request may come from the network, so it names a system and never a file to run."""
@@ -188,3 +199,11 @@ class Replier:
             except UnavailableError as error:
                 self._opened[config.name] = error
         return self._opened[config.name]
+
+
+def _refusal(kind: type[System], edits: Edits) -> str:
+    if edits.plan and not kind.obeys_plans:
+        return "cannot follow a plan. Choose writer."
+    if edits.styles and not kind.obeys_styles:
+        return "cannot set a style. Choose a planner, or writer."
+    return ""

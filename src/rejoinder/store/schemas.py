@@ -147,6 +147,7 @@ OUTPUTS = _table(
     ),
     bank=_texts,
     notes=_texts,
+    plan=_texts,
 )
 SCORES = _table(sample_id=_text, thread_id=_text, depth=_int)  # Each score adds a column.
 

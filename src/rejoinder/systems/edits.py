@@ -16,9 +16,10 @@ class Edits:
     pinned: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
     styles: Mapping[int, str] = field(default_factory=dict)  # by a sentence's number, from 1
+    plan: tuple[str, ...] = ()  # a counter-claim and its points, as typed
 
     def __bool__(self) -> bool:
-        return bool(self.pinned or self.banned or self.styles)
+        return bool(self.pinned or self.banned or self.styles or self.plan)
 
     def allows(self, tokens: str) -> bool:
         """Whether a tokenised text holds no banned phrase. A hyphen counts as a space."""

@@ -57,6 +57,11 @@ class Resources:
     model: Result | None = None  # the stage models/<config.model>, for a system that is `trained`
     device: str = "cpu"  # as torch names it
 
+    @property
+    def model_device(self) -> str:
+        """Our own networks are served on the CPU, but pretrained models gain from any GPU."""
+        return self.settings.run.device if self.device == "cpu" else self.device
+
 
 class System(ABC):
     """Implement `reply`. Load models in `__init__`, which runs only once the system is wanted."""
@@ -66,6 +71,7 @@ class System(ABC):
     pretrained_models: ClassVar[tuple[str, ...]] = ()  # the settings that name them
     trained: ClassVar[bool] = False  # it needs a model from `rejoinder train`
     obeys_styles: ClassVar[bool] = False
+    obeys_plans: ClassVar[bool] = False
     served: ClassVar[bool] = True  # by `reply` and `serve`; otherwise it is only for comparisons
     rated: ClassVar[bool] = True  # it joins a rating study without being named
     rank: ClassVar[int] = 100  # the served system with the lowest is the default
@@ -102,6 +108,11 @@ class System(ABC):
     def example_columns(self) -> Sequence[str]:
         """What it reads of a test example. A system that works from text reads none."""
         return ()
+
+    @classmethod
+    def lacks(cls, settings: Settings) -> str:
+        """How to fetch what it needs, if that is too large to fetch unless the system is named."""
+        return ""
 
     @classmethod
     def fingerprint_settings(cls, settings: Settings) -> dict[str, Any]:

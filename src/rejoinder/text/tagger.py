@@ -28,6 +28,12 @@ def tag(words: Sequence[str]) -> list[str]:
     ]
 
 
+def is_common_word(word: str) -> bool:
+    """Whether it is known in lower case, so that its capital may only open a sentence."""
+    forms = {word.lower(), word.lower().removesuffix("s")}
+    return word.endswith("ing") or not _lexicon().keys().isdisjoint(forms)
+
+
 def _is_mark(word: str, found: str) -> bool:
     """The lexicon takes a mark that it does not know for a noun."""
     return found.startswith("NN") and word != "%" and not any(map(str.isalnum, word))
@@ -46,14 +52,21 @@ def _textblob_tagger() -> Callable[[list[str]], list[list[str]]]:
 
     That import would bring in NLTK, SciPy and scikit-learn, which take seconds and are not used.
     """
-    package = find_spec("textblob")
-    assert package
-    folder = Path(str(package.origin)).parent
-    lines = (folder / "en/en-lexicon.txt").read_text("utf-8").splitlines()
-    entries = (line.split() for line in lines if line.strip() and not line.startswith(";;;"))
-    lexicon = {entry[0]: entry[1] for entry in entries}
-    spec = spec_from_file_location("textblob._text", folder / "_text.py")
+    spec = spec_from_file_location("textblob._text", _package() / "_text.py")
     assert spec
     assert spec.loader
     spec.loader.exec_module(rules := module_from_spec(spec))
-    return partial(rules.find_tags, lexicon=lexicon)
+    return partial(rules.find_tags, lexicon=_lexicon())
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    lines = (_package() / "en/en-lexicon.txt").read_text("utf-8").splitlines()
+    entries = (line.split() for line in lines if line.strip() and not line.startswith(";;;"))
+    return {entry[0]: entry[1] for entry in entries}
+
+
+def _package() -> Path:
+    package = find_spec("textblob")
+    assert package
+    return Path(str(package.origin)).parent

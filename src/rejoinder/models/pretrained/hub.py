@@ -1,6 +1,7 @@
 """From a model's name to a folder on this machine. The hub is asked only for what is not cached."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,8 +15,9 @@ from rejoinder.store.paths import content_id, files_under, is_hidden
 ADAPTERS = Path(__file__).with_name("adapters")  # that ship with rejoinder, by name
 HUB_SECONDS = 10  # to answer whether it has a model
 
-_SMALL_FILES = (".json", ".txt", ".model")  # the configuration and the tokeniser
+_SMALL_FILES = (".json", ".txt", ".model", ".jinja")  # the configuration and the tokeniser
 _WEIGHTS = (".safetensors", ".bin")  # the first kind that a model has is the one fetched
+_LAST_WEIGHTS = re.compile(r"(?:\D+|.*-(\d+)-of-\1)\.(?:safetensors|bin)")  # the only or last shard
 
 
 def pinned(name: str) -> str:
@@ -26,19 +28,12 @@ def pinned(name: str) -> str:
 
 def model_folder(setting: str, name: str, weights: bool = True) -> Path:
     """The folder that `name` is, or else its copy in Hugging Face's cache, fetched if need be."""
-    if folder := own_folder(name):
-        return folder
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import try_to_load_from_cache
-
-    repository, _, revision = pinned(name).partition("@")
     with _naming_faults(setting, name):
-        configuration = try_to_load_from_cache(repository, "config.json", revision=revision or None)
-        if isinstance(configuration, str):
-            folder = Path(configuration).parent
-            if not weights or any(file.suffix in _WEIGHTS for file in folder.iterdir()):
-                return folder
-        return _download(repository, revision or None, weights)
+        return own_folder(name) or _cached(name, weights) or _download(name, weights)
+
+
+def is_fetched(name: str) -> bool:
+    return bool(own_folder(name) or _cached(name, weights=True))
 
 
 def folder_digests(*names: str) -> list[str]:
@@ -65,21 +60,40 @@ def own_folder(name: str) -> Path | None:
     return path if path.is_dir() else None
 
 
-def _download(repository: str, revision: str | None, weights: bool) -> Path:
-    """The weights come last, so a folder that has them is whole."""
+def _located(name: str) -> tuple[str, str | None]:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    repository, _, revision = pinned(name).partition("@")
+    return repository, revision or None
+
+
+def _cached(name: str, weights: bool) -> Path | None:
+    repository, revision = _located(name)
+    from huggingface_hub import try_to_load_from_cache
+
+    configuration = try_to_load_from_cache(repository, "config.json", revision=revision)
+    if not isinstance(configuration, str):
+        return None
+    folder = Path(configuration).parent
+    is_whole = any(_LAST_WEIGHTS.fullmatch(file.name) for file in folder.iterdir())
+    return folder if is_whole or not weights else None
+
+
+def _download(name: str, weights: bool) -> Path:
+    """The weights come last and in order, so a folder that has the last of them is whole."""
+    repository, revision = _located(name)
     from huggingface_hub import hf_hub_download, model_info
 
     info = model_info(repository, revision=revision, timeout=HUB_SECONDS)
-    names = [file.rfilename for file in info.siblings or () if "/" not in file.rfilename]
-    files = [name for name in names if name.endswith(_SMALL_FILES)]
+    names = sorted(file.rfilename for file in info.siblings or () if "/" not in file.rfilename)
+    files = [file for file in names if file.endswith(_SMALL_FILES)]
     if weights:
-        kinds = ([name for name in names if name.endswith(suffix)] for suffix in _WEIGHTS)
+        kinds = ([file for file in names if file.endswith(suffix)] for suffix in _WEIGHTS)
         files += next(filter(None, kinds), [])
-        size = sum(_size(repository, revision, name) for name in files)
+        size = sum(_size(repository, revision, file) for file in files)
         say(f"Downloading {repository} ({size / 1e6:,.0f} MB), once.")
     if "config.json" not in files:
         raise ValueError("It has no config.json.")
-    *_, last = (hf_hub_download(repository, name, revision=revision) for name in files)
+    *_, last = (hf_hub_download(repository, file, revision=revision) for file in files)
     return Path(last).parent
 
 

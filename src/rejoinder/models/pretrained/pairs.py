@@ -4,14 +4,17 @@ On a CPU that is ONNX Runtime in 8 bits, which also opens in a fraction of the t
 transformers take to import.
 """
 
-import shutil
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rejoinder.models.pretrained import chosen_device
+from rejoinder.models.pretrained.hub import folder_digests, model_folder, pinned
 from rejoinder.models.pretrained.quantised import Inputs, Opener, Run, open_quantised
+from rejoinder.store.ids import fingerprint
 
 CPU_BATCH_TOKENS = 512  # larger batches only add padding
 GPU_BATCH_TOKENS = 16_384
@@ -25,13 +28,12 @@ class PairNetwork:
 
         `device` is "auto", or a device as torch names it.
         """
-        on_gpu = _is_gpu(device)
+        on_gpu = (device := chosen_device(device)) != "cpu"
         self._room = GPU_BATCH_TOKENS if on_gpu else CPU_BATCH_TOKENS
         if quantised and not on_gpu:
             self._run, self._tokenizer = open_quantised(opener, identity)
         else:
-            target = ("cuda" if on_gpu else "cpu") if device == "auto" else device
-            self._run, self._tokenizer = _open_in_torch(opener, target)
+            self._run, self._tokenizer = _open_in_torch(opener, device)
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(max_tokens)
 
@@ -50,21 +52,35 @@ class PairNetwork:
         return np.array([rows[place] for place in range(len(pairs))], np.float64)
 
 
+def pretrained_network(
+    setting: str, name: str, max_tokens: int, device: str, quantised: bool
+) -> PairNetwork:
+    """Of a classifier on the hub or in a folder, as it is."""
+
+    def opener() -> tuple[Any, Any]:
+        import torch
+
+        from rejoinder.models.pretrained.loading import load_pretrained
+
+        return load_pretrained(setting, name, "ForSequenceClassification", torch.float32)
+
+    identity = fingerprint(pinned(name), folder_digests(name))
+    return PairNetwork(opener, identity, max_tokens, device, quantised)
+
+
+def labels_of(setting: str, name: str) -> list[str]:
+    """A classifier's, in lower case and in the order of its outputs."""
+    config = json.loads((model_folder(setting, name, weights=False) / "config.json").read_bytes())
+    labels = config.get("id2label", {})
+    return [labels[place].lower() for place in sorted(labels, key=int)]
+
+
 def batches_by_length(lengths: Sequence[int], room: int) -> Iterator[list[int]]:
     """Places of similar lengths, up to `room` tokens a batch, so that little is padding."""
     left = sorted(range(len(lengths)), key=lengths.__getitem__)
     while left:
         size = min(max(room // lengths[left[-1]], 1), len(left))
         yield [left.pop() for _ in range(size)]
-
-
-def _is_gpu(device: str) -> bool:
-    """Asking torch costs seconds, so it is asked only on a machine that has NVIDIA's driver."""
-    if device == "cpu" or (device == "auto" and not shutil.which("nvidia-smi")):
-        return False
-    from rejoinder.devices.world import pick_device
-
-    return pick_device(device.partition(":")[0]).type == "cuda"
 
 
 def _open_in_torch(opener: Opener, device: str) -> tuple[Run, Any]:

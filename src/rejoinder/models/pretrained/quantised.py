@@ -1,21 +1,22 @@
-"""A classifier's 8-bit copy for ONNX Runtime, made once and kept in the user's cache."""
+"""A classifier's 8-bit copy for ONNX Runtime."""
 
 import logging
-import os
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 
-from rejoinder.progress import say
-from rejoinder.store.documents import FORMAT_VERSION
-from rejoinder.store.ids import fingerprint
-from rejoinder.store.paths import cache_folder
+from rejoinder.models.pretrained.copies import (
+    copy_path,
+    make_once,
+    session_threads,
+    silence_telemetry,
+)
 
 Inputs = Mapping[str, NDArray[np.int64]]  # each [pairs, tokens]
 Run = Callable[[Inputs], NDArray[np.float32]]
@@ -28,16 +29,13 @@ _MODEL, _TOKENIZER = "model.onnx", "tokenizer.json"
 
 def open_quantised(opener: Opener, identity: str) -> tuple[Run, Any]:
     """The function from a batch to its logits, and the tokeniser."""
+    silence_telemetry()
     import onnxruntime
     from tokenizers import Tokenizer
 
-    onnxruntime.disable_telemetry_events()
-    folder = cache_folder() / "quantised" / fingerprint(FORMAT_VERSION, VERSION, identity)
-    if not folder.exists():
-        _make_once(opener, folder)
+    make_once(folder := copy_path(VERSION, identity), partial(_convert, opener))
     options = onnxruntime.SessionOptions()
-    # Its own default counts physical cores, and ignores the variable that limits torch.
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+    options.intra_op_num_threads = session_threads()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(folder / _MODEL, options, ["CPUExecutionProvider"])
     names = [given.name for given in session.get_inputs()]
@@ -49,17 +47,12 @@ def open_quantised(opener: Opener, identity: str) -> tuple[Run, Any]:
     return run, Tokenizer.from_file(str(folder / _TOKENIZER))
 
 
-def _make_once(opener: Opener, folder: Path) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")), TemporaryDirectory(dir=folder.parent) as scratch:
-        if not folder.exists():
-            model, tokenizer = opener()
-            say(f"Making a quicker copy of a model in {folder}, once.")
-            (draft := Path(scratch, "draft")).mkdir()
-            _export(model, tokenizer, Path(scratch, _MODEL))
-            _quantise(Path(scratch, _MODEL), draft / _MODEL)
-            tokenizer.backend_tokenizer.save(str(draft / _TOKENIZER))
-            draft.rename(folder)
+def _convert(opener: Opener, folder: Path) -> None:
+    model, tokenizer = opener()
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        _export(model, tokenizer, Path(scratch, _MODEL))
+        _quantise(Path(scratch, _MODEL), folder / _MODEL)
+    tokenizer.backend_tokenizer.save(str(folder / _TOKENIZER))
 
 
 def _export(model: Any, tokenizer: Any, path: Path) -> None:

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, get_args
 
 Label = Literal["for", "against", "neutral"]
+Side = Literal["for", "against"]
 LABELS: tuple[Label, ...] = get_args(Label)
 
 
@@ -22,3 +23,10 @@ class Stance(NamedTuple):
     @property
     def label(self) -> Label:
         return LABELS[max(range(len(LABELS)), key=self.__getitem__)]
+
+    def chance(self, side: Side) -> float:
+        return self.opposes if side == "against" else self.supports
+
+    def lean(self, side: Side) -> float:
+        """From 1 for this side to -1 for the other."""
+        return 2 * self.chance(side) - self.supports - self.opposes

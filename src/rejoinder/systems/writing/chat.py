@@ -1,0 +1,114 @@
+"""One reply's chat with the language model."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from textwrap import shorten
+from typing import Any
+
+from rejoinder.config.files import CONF, read_toml
+from rejoinder.corpus.points import Points, points_of
+from rejoinder.models.language import LanguageModel, Message
+from rejoinder.records import Debate
+from rejoinder.text.prose import prose_sentences
+from rejoinder.text.sentences import split_sentences
+
+PROMPTS = CONF / "writer.toml"
+SENTENCE_TOKENS = 80
+LINE_TOKENS = 24
+SHOWN_CHARACTERS = 600  # of the opinion and of a turn, since a CPU reads slowly
+
+_MARKUP = re.compile(r"^\s*(?:\d+[.)]|[-*\u2022#]+)\s+|\*\*|</?source>")
+_WRAPPED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]?')
+
+
+@cache
+def prompts() -> dict[str, Any]:
+    return read_toml(PROMPTS)
+
+
+def prompt(name: str, **texts: str) -> str:
+    """A text can close no tag of ours, since its own angle brackets are replaced."""
+    plain = {key: text.replace("<", "\u2039").replace(">", "\u203a") for key, text in texts.items()}
+    return str(prompts()[name]).format(**plain).strip()
+
+
+def opening_request(points: Points) -> str:
+    return prompt("counter_latest", point=points.latest) if points.latest else prompt("counter")
+
+
+def as_chat(debate: Debate, reply: str) -> list[Message]:
+    """The chat in which a model would have written a person's reply, for it to learn from."""
+    chat = [Message(role="system", content=prompt("system"))]
+    request = f"{_setting(debate, ())}\n{opening_request(points_of(debate))}"
+    for sentence in split_sentences(reply):
+        chat += [Message(role="user", content=request), Message(role="assistant", content=sentence)]
+        request = prompts()["styles"]["claim"]
+    return chat
+
+
+class Chat:
+    def __init__(self, model: LanguageModel, debate: Debate, banned: Sequence[str]) -> None:
+        self._model, self._setting = model, _setting(debate, banned)
+        self._messages = [Message(role="system", content=prompt("system"))]
+
+    def sentence(self, request: str, fault: Callable[[str], str], tries: int = 2) -> str:
+        """The first sentence that has no fault, or else "". The model forgets the others."""
+        asked, again = self._asking(request), []
+        for _ in range(tries):
+            made = self._model.answer([*asked, *again], SENTENCE_TOKENS, _has_sentence)
+            if not (found := fault(sentence := _first_sentence(made))):
+                self.record(request, sentence)
+                return sentence
+            advice = prompts()["again"].get(found, "")
+            again += [
+                Message(role="assistant", content=sentence),
+                Message(role="user", content=advice),
+            ]
+        return ""
+
+    def lines(self, request: str, count: int) -> list[str]:
+        """The items of a list. The model forgets them, or it would repeat them word for word."""
+        made = self._model.answer(
+            self._asking(request), count * LINE_TOKENS, lambda text: len(_items(text)) > count
+        )
+        return _items(made)[:count]
+
+    def record(self, request: str, sentence: str) -> None:
+        """Let the model take a sentence for its own answer."""
+        self._messages = [*self._asking(request), Message(role="assistant", content=sentence)]
+
+    def _asking(self, request: str) -> list[Message]:
+        content = request if len(self._messages) > 1 else f"{self._setting}\n{request}"
+        return [*self._messages, Message(role="user", content=content)]
+
+
+def _setting(debate: Debate, banned: Sequence[str]) -> str:
+    """What leads the first request. A long post is given as its claim and reasons."""
+    points, is_short = points_of(debate), len(debate.opinion) <= SHOWN_CHARACTERS
+    opinion = debate.opinion if is_short else " ".join([points.claim, *points.reasons])
+    lines = [prompt("opinion", opinion=_shortened(opinion))]
+    if points.latest:
+        lines.append(prompt("last_turn", turn=_shortened(debate.history[-1].text)))
+    if banned:
+        lines.append(prompt("avoid", phrases=_shortened(", ".join(banned))))
+    return "\n".join(lines)
+
+
+def _shortened(text: str) -> str:
+    return shorten(text, SHOWN_CHARACTERS, placeholder=" ...")
+
+
+def _items(text: str) -> list[str]:
+    """Without their marks, and without a line that only leads in to them."""
+    lines = (" ".join(_MARKUP.sub("", line).split()) for line in text.splitlines())
+    bare = (found[1] if (found := _WRAPPED.fullmatch(line)) else line for line in lines)
+    return [line for line in bare if line and not line.endswith(":")]
+
+
+def _first_sentence(text: str) -> str:
+    return next((sentence for line in _items(text) for sentence in prose_sentences(line)), "")
+
+
+def _has_sentence(text: str) -> bool:
+    return sum(len(prose_sentences(line)) for line in _items(text)) > 1

@@ -1,0 +1,72 @@
+"""The check that each written sentence must pass before anyone sees it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rejoinder.corpus.points import Points
+from rejoinder.models.pretrained.support import SupportModel
+from rejoinder.models.stance import Pair
+from rejoinder.models.stance.model import StanceModel
+from rejoinder.systems.edits import Edits
+from rejoinder.systems.evidence.candidates import Candidate
+from rejoinder.systems.evidence.finder import is_near_copy
+from rejoinder.systems.writing.facts import appeals_to_research, new_figures, new_names
+from rejoinder.text.prose import has_stop
+from rejoinder.text.terms import search_terms
+from rejoinder.text.tokens import tokenized
+
+MOST_AGREEMENT = 0.4  # the stance model's probability that a sentence is for the opinion
+LEAST_SUPPORT = 0.85  # the entailment model's probability
+MIN_WORDS = 3
+MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
+
+
+@dataclass(frozen=True)
+class Check:
+    """Each method names a sentence's first fault, as conf/writer.toml does, or else gives ""."""
+
+    stance: StanceModel
+    support: SupportModel
+    points: Points
+    edits: Edits
+    debate: str  # all that its author wrote, whose figures and names need no source
+
+    def reasoning(self, sentence: str, said: Sequence[str], source: str = "") -> str:
+        """It may use the names of the source that follows it, but none of its figures."""
+        is_unsourced = (
+            new_figures(sentence, self.debate)
+            or new_names(sentence, f"{self.debate}\n{source}")
+            or appeals_to_research(sentence)
+        )
+        if fault := self._wording(sentence):
+            return fault
+        if is_unsourced:
+            return "unsourced"
+        return "repeated" if _repeats(sentence, said) else self._side(sentence)
+
+    def supported(self, sentence: str, source: Candidate) -> str:
+        text = source.passage.text
+        if fault := self._wording(sentence):
+            return fault
+        if new_figures(sentence, text) or new_names(sentence, f"{self.debate}\n{text}"):
+            return "unsourced"
+        if self.support.chance(source.text, sentence) < LEAST_SUPPORT:
+            return "unsourced"
+        return self._side(sentence)
+
+    def _wording(self, sentence: str) -> str:
+        if not has_stop(sentence) or len(sentence.split()) < MIN_WORDS:
+            return "broken"
+        return "" if self.edits.allows(tokenized(sentence)) else "banned"
+
+    def _side(self, sentence: str) -> str:
+        claims = filter(None, [self.points.claim, self.points.latest])
+        stances = self.stance.judge([Pair(claim, sentence) for claim in claims])
+        return "side" if any(stance.supports > MOST_AGREEMENT for stance in stances) else ""
+
+
+def _repeats(sentence: str, said: Sequence[str]) -> bool:
+    own, *others = (frozenset(search_terms(text)) for text in (sentence, *said))
+    return sentence in said or any(
+        min(len(own), len(terms)) >= MIN_TERMS and is_near_copy(own, terms) for terms in others
+    )

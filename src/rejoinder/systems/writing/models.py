@@ -1,0 +1,23 @@
+"""All the models that the writer needs."""
+
+from typing import NamedTuple
+
+from rejoinder.config.settings import Settings
+from rejoinder.models.language import LanguageModel
+from rejoinder.models.language.opening import open_language_model
+from rejoinder.models.pretrained.support import SupportModel
+from rejoinder.systems.evidence.finder import EvidenceFinder
+
+
+class Models(NamedTuple):
+    language: LanguageModel
+    finder: EvidenceFinder
+    support: SupportModel
+
+
+def open_models(settings: Settings, device: str) -> Models:
+    """Each is fetched and quantised first, if need be."""
+    own = settings.writer
+    finder = EvidenceFinder(settings, device)
+    support = SupportModel("writer.support", own.support, device, settings.stance.quantised)
+    return Models(open_language_model(own, device), finder, support)

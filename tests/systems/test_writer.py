@@ -1,0 +1,117 @@
+"""The writer with its real checks, over a model that is scripted to make each mistake."""
+
+import pytest
+
+from rejoinder.reply import Replier, UserError
+from rejoinder.systems.writer import NO_EVIDENCE
+from support.commands import rejoinder
+from support.replies import AGAINST_LANES, SMALL_STANCE
+from support.writers import SMALL_WRITER, Scripted
+
+pytestmark = pytest.mark.hub
+
+OPINION = "Bike lanes make streets safer."
+COUNTER = "Bike lanes do not make streets any safer."
+POINT = "Paint on a road protects nobody from a truck."
+REPORT = "A study of 4,000 crashes found that bike lanes did not make the streets safer."
+CLOSING = "The money is wasted, and the danger remains."
+# Words of the requests in conf/writer.toml.
+OPENS, DRAWS, REPORTS, CLOSES = "opposite view", "this backs", "Now report", "does not hold"
+SCRIPT = {OPENS: [COUNTER], REPORTS: [REPORT], DRAWS: [POINT], CLOSES: [CLOSING]}
+
+
+@pytest.fixture(scope="module")
+def scripted(lanes_root):
+    """Gives a replier whose language model follows SCRIPT with some changes."""
+    model = Scripted({})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rejoinder.systems.writing.models.open_language_model", lambda *_: model)
+        patch.setattr("rejoinder.systems.writer.is_at_hand", lambda *_: True)
+        replier = Replier(lanes_root, overrides=[*SMALL_WRITER, SMALL_STANCE, "writer.points=1"])
+
+        def following(changes=None):
+            model.__init__(SCRIPT | (changes or {}))
+            return replier
+
+        yield following
+
+
+def marked(reply):
+    return [(sentence.text, sentence.kind) for sentence in reply.sentences]
+
+
+def test_it_is_the_default_and_streams_a_planned_and_cited_argument(scripted):
+    *drafts, reply = scripted().stream(OPINION)
+    assert (reply.system, reply.plan) == ("writer", (COUNTER, POINT))
+    kinds = ["reasoning", "reasoning", "supported", "reasoning"]
+    assert marked(reply) == list(zip([COUNTER, POINT, REPORT, CLOSING], kinds, strict=True))
+    assert [draft.sentences for draft in drafts] == [reply.sentences[:n] for n in range(1, 5)]
+    (source,) = reply.evidence
+    assert [s.passage_ids for s in reply.sentences] == [(), (), (source.passage_id,), ()]
+    assert AGAINST_LANES[0] in source.text
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        REPORT.replace("4,000", "40,000"),
+        REPORT.replace("A study", "A Harvard study"),
+        "A study of 4,000 crashes found that bike lanes killed many children.",
+    ],
+)
+def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scripted, report):
+    reply = scripted({REPORTS: [report]}).reply(OPINION)
+    assert marked(reply)[2] == (AGAINST_LANES[0], "quote")
+
+
+@pytest.mark.parametrize(
+    ("point", "advice"),
+    [
+        ("Bike lanes clearly protect riders and prevent many crashes.", "agrees with them"),
+        ("Bike lanes raise the risk of a crash by 30 percent.", "no source"),
+        ("Bike lanes failed to protect riders in Copenhagen.", "no source"),
+        ("Studies show that painted lanes are a danger.", "no source"),
+        (COUNTER, "said that"),
+        ("Paint on a road protects", "whole sentence"),
+    ],
+)
+def test_faulty_reasoning_is_rewritten_or_else_dropped(scripted, point, advice):
+    rewritten = scripted({DRAWS: [point], advice: [POINT]}).reply(OPINION)
+    assert rewritten.text == " ".join([COUNTER, POINT, REPORT, CLOSING])
+    dropped = scripted({DRAWS: [point], advice: [point]}).reply(OPINION)
+    assert dropped.text == " ".join([COUNTER, REPORT, CLOSING])
+
+
+def test_with_no_evidence_it_gives_reasoning_alone_and_says_so(scripted):
+    counter, reason = "Cats are not better pets than dogs.", "Dogs are far more loyal than cats."
+    script = {OPENS: [counter], "reasons": [f"1. {reason}"], "this point": [reason], CLOSES: []}
+    reply = scripted(script).reply("Cats are better pets than dogs.")
+    assert marked(reply) == [(counter, "reasoning"), (reason, "reasoning")]
+    assert (reply.evidence, NO_EVIDENCE in reply.notes) == ((), True)
+
+
+def test_it_follows_a_users_plan_and_finds_evidence_for_it(scripted, lanes_root):
+    plan = ("Bike lanes are a mistake.", "Bike lanes do not prevent crashes.")
+    reply = scripted().reply(OPINION, plan=plan)
+    assert (reply.plan, reply.text) == (plan, " ".join([*plan, REPORT, CLOSING]))
+    done = rejoinder("reply", OPINION, "--root", lanes_root, "--system=retrieval", "--plan=No.")
+    assert (done.status, "cannot follow a plan" in done.err) == (2, True)
+    with pytest.raises(UserError, match="at most 6 lines"):
+        scripted().reply(OPINION, plan=["No."] * 7)
+
+
+def test_pins_bans_and_styles_work(scripted):
+    pinned = "They put lives in danger by blocking fire engines."
+    edits = {"pin": "fire engines", "ban": "truck", "styles": {1: "premise"}}
+    reply = scripted({"exact words": [pinned]}).reply(OPINION, **edits)
+    assert reply.text == " ".join([REPORT, COUNTER, pinned, CLOSING])
+    assert [sentence.style for sentence in reply.sentences[:2]] == ["premise", "claim"]
+    unmet = scripted().reply(OPINION, pin="fire engines", styles={9: "filler"}).notes[-1]
+    assert "the pin 'fire engines' or the style of sentence 9" in unmet
+
+
+def test_it_can_say_what_its_source_was(scripted):
+    reply = scripted().reply(OPINION, [f"{COUNTER} {REPORT}", "What is your source for that?"])
+    assert reply.text == f'One source is "Bike lanes", which says: {AGAINST_LANES[0]}'
+    assert [source.url for source in reply.evidence] == ["https://news.example.org/doubts"]
+    assert "no source" in scripted().reply(OPINION, [POINT, "Says who?"]).text

@@ -1,0 +1,42 @@
+import pytest
+
+from rejoinder.systems.writing.facts import appeals_to_research, new_figures, new_names
+
+SOURCE = 'Australia\'s U.S.-backed buyback took 650,000 guns in five years, or 20%. "It worked."'
+
+
+@pytest.mark.parametrize(
+    ("sentence", "new"),
+    [
+        ("It took 650000 guns in 5 years, which is twenty percent.", []),
+        ("No one doubts one thing.", []),
+        ("It took 65,000 guns.", ["65000"]),
+        ("It took 650,000 million guns in six years.", ["6", "million"]),
+        ("Deaths fell by half, and sales doubled.", ["doubl", "half"]),
+        ("Deaths fell by a third.", ["third"]),
+        ("It cost $2.0 billion in 1996.", ["1996", "2.0", "billion"]),
+    ],
+)
+def test_a_figure_is_known_in_digits_or_in_words(sentence, new):
+    assert new_figures(sentence, SOURCE) == new
+
+
+@pytest.mark.parametrize(
+    ("sentence", "new"),
+    [
+        ("Australians gave up guns, and I think the US should too.", []),
+        ('Buybacks help: "it worked," they said.', []),
+        ("It's the owners' choice, and they don't mind.", []),
+        ("Canada did the same.", ["Canada"]),
+        ("So says Harvard, and the anti-NRA lobby.", ["Harvard", "NRA"]),
+        ("They called it \u201ca triumph\u201d.", ["a triumph"]),
+        ("Read more at win.example.com today.", ["win.example.com"]),
+    ],
+)
+def test_a_name_link_or_quotation_needs_a_source(sentence, new):
+    assert new_names(sentence, SOURCE) == new
+
+
+def test_an_appeal_to_research_claims_a_source():
+    assert appeals_to_research("Studies show that it works.")
+    assert not appeals_to_research("Students would pay more.")
