@@ -18,6 +18,7 @@ def run(job: Job) -> int:
         read_debates,
         subreddit=settings.subreddit,
         max_malformed=job.settings.inputs.max_malformed_share,
+        columns=settings.column_names,
     )
     grouped = (
         job.read_files(read, DEBATE_RECORDS)
@@ -34,6 +35,7 @@ def run(job: Job) -> int:
             f"--debates holds no post (dropped: {listing(job.tally.dropped) or 'nothing'}). "
             "Give the submissions as well as the comments, and check threads.subreddit. "
             "In a table of your own, a post's parent_id is empty."
+            + "".join(f" {warning}" for warning in job.tally.warnings[:1])
         )
     return job.write(threads, "thread_id")
 

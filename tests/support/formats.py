@@ -20,11 +20,11 @@ from rejoinder.text.wordlist import WordList
 from support.debates import write_lines
 
 
-def read_threads(path, subreddit=""):
+def read_threads(path, subreddit="", columns=None):
     """What the threads stage makes of a path, by thread id, and its tally."""
     tally, groups = Tally(), defaultdict(list)
     for file in expand("--debates", [str(path)]):
-        for record in read_debates(file, tally, subreddit, 0.05):
+        for record in read_debates(file, tally, subreddit, 0.05, columns):
             groups[record["thread_id"]].append(record)
     built = (t for group in groups.values() for t in build_thread(group, tally, {"deltabot"}))
     return {thread["thread_id"]: thread for thread in built}, tally

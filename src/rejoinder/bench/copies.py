@@ -73,7 +73,8 @@ def _rows(kind: str, patterns: Sequence[str], settings: Settings) -> Iterator[Ro
             )
             yield from ({"url": row["url"], "text": row["text"]} for row in articles)
         else:
-            records = read_debates(path, Tally(), settings.threads.subreddit, share)
+            threads = settings.threads
+            records = read_debates(path, Tally(), threads.subreddit, share, threads.column_names)
             yield from (_plain(record) for record in records if record["body"] is not None)
 
 

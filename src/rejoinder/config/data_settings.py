@@ -13,6 +13,12 @@ from rejoinder.config.setting_types import (
 )
 from rejoinder.errors import UserError
 
+# Those of the plain format, and then Reddit's own.
+DEBATE_FIELDS = (
+    *("thread_id", "id", "parent_id", "text", "title", "author", "subreddit", "score"),
+    *("delta", "moderator", "link_id", "selftext", "body"),
+)
+
 
 @dataclass(frozen=True)
 class SparkSettings:
@@ -40,6 +46,22 @@ class InputSettings:
 class ThreadSettings:
     subreddit: str
     bots: tuple[str, ...]
+    columns: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        for ours, theirs in self.column_names.items():
+            if ours not in DEBATE_FIELDS or not theirs:
+                raise UserError(
+                    f"threads.columns takes FIELD=COLUMN, such as text=message, and '{ours}' is "
+                    f"{'given no column' if ours in DEBATE_FIELDS else 'no field'}. "
+                    f"The fields are {', '.join(DEBATE_FIELDS)}."
+                )
+
+    @property
+    def column_names(self) -> dict[str, str]:
+        """The user's name for each of our fields."""
+        pairs = (pair.lower().partition("=") for pair in self.columns)
+        return {ours.strip(): theirs.strip() for ours, _, theirs in pairs}
 
 
 @dataclass(frozen=True)

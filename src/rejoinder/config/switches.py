@@ -4,5 +4,6 @@ Leaving them out keeps results up to date that were stored before the setting ex
 compares recorded settings must fill them in, or it would miss that one of them was switched on.
 """
 
-DATA_SWITCHES_OFF: dict[str, object] = {"turns.last": 0}  # These change the examples.
+# These change the examples.
+DATA_SWITCHES_OFF: dict[str, object] = {"turns.last": 0, "threads.columns": ()}
 SWITCHES_OFF = DATA_SWITCHES_OFF | {"test.debates": 0, "hybrid.enabled": False}

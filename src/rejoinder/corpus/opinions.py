@@ -18,6 +18,7 @@ _SPELLINGS: dict[str, Speaker] = {
     str(AUTHOR): "author",
     str(OTHER): "other",
 }
+_SPEAKER_KEY = re.compile(r"(speaker|author|user)([ _-]?(name|id))?|name|role|side|from|by|who")
 _HEADING = re.compile(r"^#+ ")
 _TITLED = re.compile(r"\s*+([^\n]++)\n[^\S\n]*+\n(?=\s*+\S)(.*)", re.DOTALL)
 
@@ -44,19 +45,28 @@ def turns_of(values: Sequence[Any]) -> list[Turn]:
     for number, value in enumerate(values, start=1):
         given = vars(value) if isinstance(value, Turn) else value
         given = given if isinstance(given, dict) else {"text": given}
-        fields = {key.lower(): field for key, field in given.items()}
+        fields = {key.strip().lower(): field for key, field in given.items()}
         if not isinstance(fields.get("text"), str):
             raise UserError(f"Turn {number} must be a text, or an object with a `text`.")
-        following = "author" if turns and turns[-1].speaker == "other" else "other"
-        speaker = following if fields.get("speaker") is None else fields["speaker"]
-        turns.append(Turn(_speaker(number, speaker), fields["text"]))
+        following: Speaker = "author" if turns and turns[-1].speaker == "other" else "other"
+        key = _speaker_key(fields)
+        turns.append(Turn(_speaker(number, fields[key], key) if key else following, fields["text"]))
     return turns
 
 
-def _speaker(number: int, given: object) -> Speaker:
+def _speaker_key(fields: dict[str, Any]) -> str:
+    """To pass over a speaker under another key would be to swap the sides in silence."""
+    keys = [key for key, value in fields.items() if value is not None and key != "text"]
+    sides = [key for key in keys if str(fields[key]).strip().lower() in ("author", "other")]
+    named = [*sides, *filter(_SPEAKER_KEY.fullmatch, keys), ""]
+    return "speaker" if "speaker" in keys else named[0]
+
+
+def _speaker(number: int, given: object, key: str = "speaker") -> Speaker:
     if speaker := _SPELLINGS.get(str(given).strip().lower()):
         return speaker
-    raise UserError(f"Turn {number}'s speaker must be `author` (or 1) or `other` (or 2).")
+    name = key if key == "speaker" else f"`{key}` is taken for its `speaker`, and"
+    raise UserError(f"Turn {number}'s {name} must be `author` (or 1) or `other` (or 2).")
 
 
 def _clean_turn(number: int, speaker: str, markup: str) -> Turn:

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from rejoinder.store.schemas import AUTHOR, OTHER, Row
 from rejoinder.store.tally import Tally
 from rejoinder.text.clean import paragraphs, plain_line
 
 DELTA_BOT = "deltabot"
+NO_PARENT = {"0", "-1"}  # as forums whose column of parents cannot be empty write it
 
 _DELETED = re.compile(r"(\\?\[ ?(deleted|removed)( by \w+)? ?\\?\])?", re.IGNORECASE)
 _CONFIRMATION = re.compile(r"\W*confirmed\W+1 (delta|point) awarded", re.IGNORECASE)
@@ -32,7 +33,7 @@ def build_thread(records: Iterable[Row], tally: Tally, bots: Collection[str]) ->
     if None in titles:
         tally.dropped["other_subreddit"] += len(records)
         return
-    posts, comments = _each_once(records, tally)
+    posts, comments = _each_once(_with_roots(records), tally)
     if not (post := _opening_post(posts, tally)):
         tally.dropped["post_unclear" if posts else "post_missing"] += len(posts) + len(comments)
         return
@@ -59,6 +60,24 @@ def build_thread(records: Iterable[Row], tally: Tally, bots: Collection[str]) ->
 
 def _is_deleted(record: Row) -> bool:
     return _DELETED.fullmatch(record["body"].strip()) is not None
+
+
+def _with_roots(records: list[Row]) -> list[Row]:
+    """Takes away each parent that only stands for none."""
+
+    def orphaned(is_root: Callable[[Row], bool]) -> list[Row]:
+        return [row | {"parent_id": None} if is_root(row) else row for row in records]
+
+    ids = {record["id"] for record in records}
+    records = orphaned(lambda row: row["parent_id"] in NO_PARENT and row["parent_id"] not in ids)
+    if any(record["parent_id"] is None for record in records):
+        return records  # a comment may then name its own id, which it shares with the post
+    return orphaned(
+        lambda row: (
+            row["parent_id"] == row["id"]
+            or (bool(row["title"]) and row["parent_id"] == row["thread_id"] not in ids)
+        )
+    )
 
 
 def _each_once(records: Iterable[Row], tally: Tally) -> tuple[dict[str, Row], dict[str, Row]]:

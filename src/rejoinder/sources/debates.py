@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from rejoinder.errors import UserError
 from rejoinder.sources import convokit
+from rejoinder.sources.columns import Columns, bare_name, how_to_map
 from rejoinder.sources.forums import forum_record
 from rejoinder.sources.json_values import json_items, json_value
 from rejoinder.sources.lines import (
@@ -22,6 +24,7 @@ from rejoinder.sources.lines import (
     zip_members,
 )
 from rejoinder.sources.pushshift import reddit_record, unnested
+from rejoinder.sources.tabular import SEPARATORS, TITLE_LINES
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.schemas import RECORDS, Row
 from rejoinder.store.tally import Tally
@@ -34,7 +37,8 @@ DEBATE_RECORDS = RECORDS.append(pa.field("delta", pa.bool_()))
 KNOWN_FORMATS = (
     "The known formats of --debates are Pushshift and Arctic Shift dumps, Reddit API listings, "
     "Tan et al.'s jsonlist, ConvoKit corpora (a folder or a zip), Hua and Wang's 2019 JSON lines, "
-    "and JSON lines, CSV, TSV or Parquet with the fields thread_id, id, parent_id and text."
+    "and JSON lines, CSV, TSV or Parquet with the fields thread_id, id, parent_id and text. "
+    f"For other names, add {how_to_map('text')} and so on."
 )
 
 _JSON_LINE = re.compile(r"^[\[ \t]*\{\s*[\"}]", re.MULTILINE)
@@ -49,9 +53,16 @@ _Items = Iterator[tuple[int, Row | ValueError]]
 
 
 def read_debates(
-    path: AnyPath, tally: Tally, subreddit: str, max_malformed: float
+    path: AnyPath,
+    tally: Tally,
+    subreddit: str,
+    max_malformed: float,
+    columns: Mapping[str, str] | None = None,
 ) -> Iterator[Row]:
-    """Rows of DEBATE_RECORDS. A post has no parent, and a heading has no body."""
+    """Rows of DEBATE_RECORDS. A post has no parent, and a heading has no body.
+
+    `columns` gives the file's own name for some of our fields.
+    """
     wanted = _subreddit_name(subreddit)
     for member in _corpus_members(path) or [""]:
         source = path / member
@@ -60,8 +71,9 @@ def read_debates(
             if keyed["first"]:  # a corpus need not describe its conversations
                 yield from _headings(path, member, tally, wanted, max_malformed)
             continue
-        items = _items(path, member, head, wanted)
-        for record in parse_each(source, items, _record, tally, max_malformed, KNOWN_FORMATS):
+        names = Columns(columns or {})
+        items, parse = _items(path, member, head, wanted, names), partial(_record, names)
+        for record in parse_each(source, items, parse, tally, max_malformed, KNOWN_FORMATS):
             if record is None:
                 tally.dropped["no_body"] += 1
             elif record is _ELSEWHERE or _is_elsewhere(record, wanted):
@@ -70,13 +82,16 @@ def read_debates(
                 tally.dropped["oversized"] += 1
             else:
                 yield record
+        for doubt in names.doubts():
+            tally.warn(f"{source} {doubt}")
 
 
-def _record(raw: Row | ValueError) -> Row | None:
+def _record(names: Columns, raw: Row | ValueError) -> Row | None:
     if raw is _ELSEWHERE:
         return _ELSEWHERE
     if isinstance(raw, ValueError):
         raise raw
+    raw = names.renamed(raw)
     if "thread_id" in raw and "link_id" not in raw and "selftext" not in raw:
         return forum_record(raw)
     return convokit.utterance_record(raw) if convokit.is_utterance(raw) else reddit_record(raw)
@@ -97,7 +112,7 @@ def _head(path: AnyPath, member: str) -> str:
         return file.read(HEAD_BYTES).decode("utf-8-sig", "replace").lstrip()
 
 
-def _items(path: AnyPath, member: str, head: str, wanted: str) -> _Items:
+def _items(path: AnyPath, member: str, head: str, wanted: str, names: Columns) -> _Items:
     suffix = format_suffix(path / member)
     if head.startswith("PAR1"):
         return table_rows(path, parquet=True)
@@ -111,17 +126,18 @@ def _items(path: AnyPath, member: str, head: str, wanted: str) -> _Items:
     if head.startswith("{") or (is_json and suffix not in TABLE_SUFFIXES):
         # A line that nests many records is parsed, so that each of them is counted.
         return _json_lines(path, member, "" if _NESTING.search(head) else wanted)
-    return _table(path, head)
+    return _table(path, head, names.id_names)
 
 
-def _table(path: AnyPath, head: str) -> _Items:
-    first_line = head.lstrip(',;|\t" \r\n').lower().splitlines()[:1]
-    if first_line and not re.search(r"\b(id|name)\b", first_line[0]):
+def _table(path: AnyPath, head: str, id_names: set[str]) -> _Items:
+    lines = head.lstrip(f'{SEPARATORS}" \r\n').splitlines()[:TITLE_LINES]
+    cells = {bare_name(cell) for line in lines for cell in re.split(f"[{SEPARATORS}]", line)}
+    if lines and cells.isdisjoint({*id_names, "name"}):
         raise UserError(
             f"{path} is in no known format: its first line is neither JSON nor a header with an "
             f"`id` column. {KNOWN_FORMATS}"
         )
-    return table_rows(path, parquet=False)
+    return table_rows(path, parquet=False, expected=id_names)
 
 
 def _json_lines(path: AnyPath, member: str, wanted: str) -> _Items:

@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePath
@@ -157,9 +157,12 @@ def read_records(
     return parse_each(path, read_lines(path), parse_line, tally, max_malformed_share, advice)
 
 
-def table_rows(path: AnyPath, parquet: bool) -> NumberedRows:
+def table_rows(path: AnyPath, parquet: bool, expected: Collection[str] = ()) -> NumberedRows:
     with opened(path) as raw:
-        yield from parquet_rows(raw) if parquet else csv_rows(raw, MAX_LINE_CHARACTERS)
+        if parquet:
+            yield from parquet_rows(raw)
+        else:
+            yield from csv_rows(raw, MAX_LINE_CHARACTERS, expected=expected)
 
 
 def parse_each(

@@ -1,15 +1,18 @@
 """Reddit's posts and comments, as the dumps hold them and as the API and Tan et al. nest them."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from numpy import base_repr
 
-from rejoinder.sources.forums import bare_id, score_field
+from rejoinder.sources.forums import NOTHING, bare_id, score_field
 from rejoinder.sources.lines import text_field
 from rejoinder.store.schemas import Row
 
 _THINGS = ("t1", "t3")
+# In a table's cell. No id has ten characters, so that many digits are the number that one spells.
+_NUMBER = re.compile(r"\d{1,15}\.0|\d{10,15}")
 
 
 def unnested(value: Any) -> Iterator[Row | ValueError]:
@@ -59,17 +62,23 @@ def reddit_record(raw: Row) -> Row | None:
     own_id = _bare(text_field(raw, "id" if raw.get("id") is not None else "name", ""))
     if not own_id:
         raise ValueError("no `id` field")
-    parent = _parent(raw)
-    if not parent and raw.get("title") is not None:
-        if "selftext" not in raw and (raw.get("text") or raw.get("body")):
+    parent, link = _parent(raw), _bare(_given(raw, "link_id"))
+    is_root = link in ("", own_id) and (
+        not parent or (_bare(parent) == own_id and bool(raw.get("title")))
+    )
+    if is_root and raw.get("title") is not None:
+        if "selftext" not in raw and raw.get("text"):
             raise ValueError("a `title` and a text, but neither `selftext` nor `thread_id`")
-        thread_id, parent_id, body = own_id, None, text_field(raw, "selftext", "")
-    elif not parent:
-        raise ValueError("neither a post's `title` nor a comment's `parent_id`")
+        body = text_field(raw, "selftext", "") or text_field(raw, "body", "")
+        thread_id, parent_id = own_id, None
+    elif not parent and not link:
+        raise ValueError("neither a post's `title` nor a comment's `link_id`")
     elif raw.get("body") is None:
         if raw.get("text"):
             raise ValueError("a `text`, but no `thread_id`")
         return None
+    elif not parent and "parent_id" not in raw:
+        raise ValueError("a comment with no `parent_id` field")
     else:
         thread_id, body = _bare(text_field(raw, "link_id")), text_field(raw, "body")
         # Posts and comments are numbered apart, so a comment may share its thread's id.
@@ -94,11 +103,19 @@ def is_distinguished(raw: Row) -> bool:
 
 
 def _parent(raw: Row) -> str:
-    """Some dumps give a Reddit id as the number that it spells in base 36."""
-    parent = raw.get("parent_id")
-    if isinstance(parent, int) and text_field(raw, "link_id", "").startswith("t3_"):
-        return base_repr(parent, 36).lower()
-    return text_field(raw, "parent_id", "").strip().lower()
+    """Some dumps give an id as the number that it spells in base 36, and none for the post."""
+    parent = _given(raw, "parent_id")
+    if parent in ("0", "0.0"):
+        return ""
+    is_number = isinstance(raw.get("parent_id"), int) or _NUMBER.fullmatch(parent)
+    if is_number and text_field(raw, "link_id", "").startswith("t3_"):
+        return base_repr(int(parent.removesuffix(".0")), 36).lower()
+    return parent
+
+
+def _given(raw: Row, name: str) -> str:
+    text = text_field(raw, name, "").strip().lower()
+    return "" if text in NOTHING else text
 
 
 def _bare(identifier: str) -> str:

@@ -25,6 +25,7 @@ _STYLE_TAG = re.compile(
     rf"|</?(?:{_TAGS}|[abiu])(?: \w+=[^>\n]{{0,300}}| ?/)?>",
     re.IGNORECASE,
 )
+_SHOUT_THEN_LINK = re.compile(r"!(?<=\w!)(?=\[[^\]\n]{0,300}\]\(https?:)")  # which is no image
 _ATTRIBUTED = re.compile(r"(?:quote: ?)?originally posted by\b", re.IGNORECASE)
 _SPOILER = re.compile(r">!([^\n]{0,2000}?)!<")
 _URL = re.compile(r"\b(?:https?://|www\.)(?:\([^\s()]*\)|[^\s<>()\[\]\"])*(?<![.,;:!?'])", re.I)
@@ -106,6 +107,7 @@ def _without_footer(text: str, quoted: bool) -> str:
 def _as_markdown(markup: str) -> str:
     markup = _BREAK_TAG.sub(lambda tag: "\n" if "br" in tag[0][:4].lower() else "\n\n", markup)
     markup = _SPOILER.sub(r"\1", _STYLE_TAG.sub("", _LETTER_TAG.sub("", markup)))
+    markup = _SHOUT_THEN_LINK.sub(r"\\! ", markup)
     return _INNER_STARS.sub(lambda stars: r"\*" * len(stars[0]), markup)
 
 
@@ -126,6 +128,6 @@ def _split_at_quote_tags(markup: str) -> list[tuple[str, bool]]:
 
 
 def _words(token: Token) -> str:
-    if token.type.endswith("break"):
+    if token.type.endswith("break") or token.type == "image":  # Reddit's are named gif or img
         return " "
     return "".join(map(_words, token.children)) if token.children else token.content

@@ -1,6 +1,7 @@
 """The one tokeniser. It splits as the Penn Treebank and GloVe do: `don't` is `do n't`."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
@@ -62,7 +63,8 @@ def is_longer(text: str, tokens: int) -> bool:
 
 
 def tokenize(text: str) -> list[str]:
-    return split_words(text.lower())
+    """Accents are joined to their letters, since a loose one would split its word."""
+    return split_words(unicodedata.normalize("NFC", text.lower()))
 
 
 def tokenized(text: str) -> str:
