@@ -3,9 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,10 @@ from rejoinder.store.tally import Tally, listing
 SEGMENTS = "segments"  # a folder of the root
 ROWS_PER_FILE = 50_000
 ROWS_PER_GROUP = 12_500
+WRITERS = 4  # threads, each of which holds one part
+
+# A dictionary of any other column would be built, found too large and thrown away.
+_REPEATING = ["url", "article_id", "title", "author", "outlet", "date", "path"]
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,16 @@ class _Corpus:
     kept: Mask
     tallies: dict[str, Tally]  # by file
 
-    def parts(self, columns: Sequence[str]) -> Iterator[pa.Table]:
-        """The kept rows, copied out of the mapped segments one part at a time."""
-        for start in range(0, len(self.kept), ROWS_PER_FILE):
-            if (kept := self.kept[start : start + ROWS_PER_FILE]).any():
-                yield self.passages.select(columns).slice(start, len(kept)).filter(kept)
+    @property
+    def starts(self) -> list[int]:
+        """The first row of each part that keeps a passage."""
+        every = range(0, len(self.kept), ROWS_PER_FILE)
+        return [start for start in every if self.kept[start : start + ROWS_PER_FILE].any()]
+
+    def part(self, start: int, columns: Sequence[str]) -> pa.Table:
+        """Its kept rows, copied out of the mapped segments."""
+        kept = self.kept[start : start + ROWS_PER_FILE]
+        return self.passages.select(columns).slice(start, len(kept)).filter(kept)
 
 
 def build(root: Root, patterns: Sequence[str], settings: Settings) -> IndexReport:
@@ -148,17 +159,21 @@ def _store(root: Root, corpus: _Corpus, digests: Sequence[str], settings: Settin
 
 def _write_table(corpus: _Corpus, schema: pa.Schema, tally: Tally, folder: AnyPath) -> Outcome:
     remove_folder(folder / "data")  # what a killed attempt left
-    for number, part in enumerate(corpus.parts(schema.names)):
+
+    def write(number: int, start: int) -> None:
+        part = corpus.part(start, schema.names)
         with replacing(folder / "data" / f"part-{number:05}.parquet") as draft:
-            pq.write_table(part, draft, row_group_size=ROWS_PER_GROUP)
+            pq.write_table(part, draft, ROWS_PER_GROUP, use_dictionary=_REPEATING)
+
+    with ThreadPoolExecutor(WRITERS) as writers:
+        list(writers.map(write, count(), corpus.starts))
     return Outcome(int(corpus.kept.sum()), tally, REPLACEABLE | skipped_details(tally))
 
 
 def _write_index(corpus: _Corpus, folder: AnyPath) -> Outcome:
     remove_folder(folder / "data")
-    return Outcome(
-        store_index(folder / "data", corpus.parts(COLUMNS)), Tally(), REPLACEABLE | INDEX_DETAILS
-    )
+    parts = (corpus.part(start, COLUMNS) for start in corpus.starts)
+    return Outcome(store_index(folder / "data", parts), Tally(), REPLACEABLE | INDEX_DETAILS)
 
 
 def _outcome(name: str, passages: int, tally: Tally) -> FileOutcome:
