@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from rejoinder.config.data_settings import SampleSettings
 from rejoinder.store.ids import text_id
-from rejoinder.store.schemas import AUTHOR, Row
+from rejoinder.store.rows import ClassifiedThread, Comment, HistoryTurn, SampleRow
+from rejoinder.store.schemas import AUTHOR
 from rejoinder.store.tally import Tally
 from rejoinder.text.tokens import is_longer
 from rejoinder.text.wordlist import WordList
@@ -35,7 +36,7 @@ TOXIC_WORD = "toxic word: "
 class _Path:
     """The comments from the post down to one of them."""
 
-    turns: tuple[Row, ...] = ()
+    turns: tuple[HistoryTurn, ...] = ()
     depth: int = 0
     fault: str | None = None
 
@@ -50,8 +51,8 @@ def split_of(thread_id: str, settings: SampleSettings) -> str:
 
 
 def thread_samples(
-    thread: Row, tally: Tally, settings: SampleSettings, toxic: WordList
-) -> Iterator[Row]:
+    thread: ClassifiedThread, tally: Tally, settings: SampleSettings, toxic: WordList
+) -> Iterator[SampleRow]:
     thread_id = thread["thread_id"]
     split = split_of(thread_id, settings)
     thread_fault = _thread_fault(thread, tally, settings, toxic)
@@ -93,18 +94,18 @@ def _first(*faults: str | None) -> str | None:
     return min(filter(None, faults), key=_RANK.__getitem__, default=None)
 
 
-def _extended(above: _Path, comment: Row, settings: SampleSettings) -> _Path:
+def _extended(above: _Path, comment: Comment, settings: SampleSettings) -> _Path:
     fault = None
     if comment["kind"] != "argument":
         fault = f"{comment['kind']}_history"
     elif not is_longer(comment["text"], settings.turn_longer_than):
         fault = "short_history"
-    turns = (*above.turns, {"speaker": comment["speaker"], "text": comment["text"]})
+    turns = (*above.turns, HistoryTurn(speaker=comment["speaker"], text=comment["text"]))
     return _Path(turns[-settings.max_turns :], above.depth + 1, _first(above.fault, fault))
 
 
 def _thread_fault(
-    thread: Row, tally: Tally, settings: SampleSettings, toxic: WordList
+    thread: ClassifiedThread, tally: Tally, settings: SampleSettings, toxic: WordList
 ) -> str | None:
     if not thread["in_domain"]:
         return "off_topic"
@@ -116,9 +117,9 @@ def _thread_fault(
     return "toxic_post" if _is_toxic(f"{thread['title']}\n{thread['post']}", tally, toxic) else None
 
 
-def _comment_fault(comment: Row, settings: SampleSettings) -> str | None:
+def _comment_fault(comment: Comment, settings: SampleSettings) -> str | None:
     if comment["kind"] != "argument":
-        return str(comment["kind"])
+        return comment["kind"]
     if not comment["delta"] and comment["score"] is not None and comment["score"] <= 0:
         return "not_upvoted"
     if comment["speaker"] == AUTHOR and settings.author_targets == "drop":

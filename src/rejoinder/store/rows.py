@@ -3,6 +3,27 @@
 from typing import TypedDict
 
 
+class Comment(TypedDict):
+    id: str
+    parent_id: str
+    text: str
+    score: int | None
+    delta: bool
+    speaker: int  # AUTHOR or OTHER
+    kind: str  # argument, deleted or notice
+    quotes: list[str]
+
+
+class ClassifiedThread(TypedDict):
+    """A row of `threads`, with the `in_domain` of its row of `domain`."""
+
+    thread_id: str
+    title: str
+    post: str
+    comments: list[Comment]  # parents first
+    in_domain: bool
+
+
 class HistoryTurn(TypedDict):
     speaker: int  # AUTHOR or OTHER
     text: str
@@ -18,14 +39,18 @@ class SampleText(TypedDict):
     target: str
 
 
-class Sample(SampleText):
-    """A row of `samples`, with the `query_source` of its row of `retrieve`."""
-
+class SampleRow(SampleText):
     thread_id: str
+    comment_id: str
     context_id: str
     split: str
-    query_source: str
     depth: int
+
+
+class Sample(SampleRow):
+    """A row of `samples`, with the `query_source` of its row of `retrieve`."""
+
+    query_source: str
 
 
 class Tokens(TypedDict):

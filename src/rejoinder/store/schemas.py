@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 
 import pyarrow as pa
 
+# For raw input, and for code that takes any table. store/rows.py types the rows that are known.
 Row = dict[str, Any]
 
 STAGES = (
