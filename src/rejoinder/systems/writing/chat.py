@@ -54,7 +54,8 @@ class Chat:
 
     def sentence(self, request: str, fault: Callable[[str], str], tries: int = 2) -> str:
         """The first sentence that has no fault, or else "". The model forgets the others."""
-        asked, again = self._asking(request), []
+        asked = self._asking(request)
+        again: list[Message] = []
         for _ in range(tries):
             made = self._model.answer([*asked, *again], SENTENCE_TOKENS, _has_sentence)
             if not (found := fault(sentence := _first_sentence(made))):
