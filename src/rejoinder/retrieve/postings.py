@@ -3,7 +3,8 @@
 The stems come from our tokeniser and the formula is Lucene's, so every engine gives the same.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
@@ -16,13 +17,16 @@ from numpy.typing import NDArray
 from rejoinder.retrieve.queries import K1, B, idf
 from rejoinder.store.documents import write_document
 from rejoinder.store.paths import AnyPath, copy_folder
+from rejoinder.store.tables import chunked
 from rejoinder.text.terms import token_terms
 
 STEMS = "stems.json"
 COLUMNS = ("passage_id", "tokens")  # those of PHRASES that an index is made from
+COUNTERS = 2  # threads, each of which holds one table
 _EXACT_LENGTHS = 24
 
 Integers = NDArray[np.int64]
+Counts = tuple[list[str], NDArray[np.int32]]
 
 
 def store_index(folder: AnyPath, tables: Iterable[pa.Table]) -> int:
@@ -37,14 +41,15 @@ def store_index(folder: AnyPath, tables: Iterable[pa.Table]) -> int:
 
 
 def build_index(folder: Path, tables: Iterable[pa.Table]) -> int:
-    """Index one or more passages in an empty folder. One table of COLUMNS is held at a time."""
+    """Index one or more passages in an empty folder. Few tables of COLUMNS are held at a time."""
     stems: dict[str, int] = {}
     ids, lengths = [], []
     holders = np.zeros(0, np.int64)  # how many passages hold each stem
     with TemporaryFile(dir=folder) as counted:
-        for table in tables:
-            postings = _count(table["tokens"].combine_chunks(), stems)
-            np.save(counted, postings.astype(np.int32))
+        for table, (own, postings) in _counted(tables):
+            numbers = np.array([stems.setdefault(stem, len(stems)) for stem in own], np.int32)
+            postings[0] = numbers[postings[0]]
+            np.save(counted, postings)
             stem, passage, uses = postings
             ids.append(id_numbers(table["passage_id"].to_pylist()))
             lengths.append(np.bincount(passage, uses, len(table)).astype(np.int64))
@@ -61,9 +66,16 @@ def id_numbers(ids: Iterable[str]) -> NDArray[np.uint64]:
     return np.frombuffer(bytes.fromhex("".join(ids)), ">u8").astype(np.uint64)
 
 
-def _count(texts: pa.Array, stems: dict[str, int]) -> Integers:
-    """Three rows, sorted: a stem, a text's place and its uses there. Numbers the new `stems`."""
-    tokens = pc.ascii_split_whitespace(texts)
+def _counted(tables: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, Counts]]:
+    with ThreadPoolExecutor(COUNTERS) as counters:
+        for batch in chunked(tables, COUNTERS):
+            yield from zip(batch, counters.map(_count, batch), strict=True)
+
+
+def _count(table: pa.Table) -> Counts:
+    """The table's stems, and three sorted rows: a stem's place, a text's, and its uses there."""
+    stems: dict[str, int] = {}
+    tokens = pc.ascii_split_whitespace(table["tokens"].combine_chunks())
     words = tokens.flatten().dictionary_encode()
     terms = list(map(token_terms, words.dictionary.to_pylist()))
     numbers = pa.ListArray.from_arrays(
@@ -72,7 +84,7 @@ def _count(texts: pa.Array, stems: dict[str, int]) -> Integers:
     ).take(words.indices)  # for each token, those of its stems
     text = pc.list_parent_indices(tokens).to_numpy()[pc.list_parent_indices(numbers).to_numpy()]
     pairs, uses = np.unique(numbers.flatten().to_numpy() << 32 | text, return_counts=True)
-    return np.stack([pairs >> 32, pairs & 2**32 - 1, uses])
+    return list(stems), np.stack([pairs >> 32, pairs & 2**32 - 1, uses], dtype=np.int32)
 
 
 def _write_postings(
@@ -88,7 +100,8 @@ def _write_postings(
     free, first = starts[:-1].copy(), 0
     for part in lengths:
         stem, passage, uses = np.load(counted)
-        present, offsets, counts = np.unique(stem, return_index=True, return_counts=True)
+        offsets = np.flatnonzero(np.diff(stem, prepend=-1))  # where each stem's postings begin
+        present, counts = stem[offsets], np.diff(offsets, append=len(stem))
         places = np.repeat(free[present] - offsets, counts) + np.arange(len(stem))
         damping = K1 * (1 - B + B * _as_lucene_stores(part) / mean_length)
         passages[places] = first + passage
