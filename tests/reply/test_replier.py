@@ -100,11 +100,20 @@ def test_a_banned_phrase_is_in_neither_plan_nor_text(replier, system):
             assert not any(holds(text, phrase) for phrase in banned)
 
 
-def test_a_ban_sees_through_hyphens_and_accents():
+def test_a_ban_sees_through_hyphens_accents_and_endings():
     edits = checked_edits([], ["Minimum wage", "well-off", "cafe\N{COMBINING ACUTE ACCENT}"], {})
-    for tokens in ("a minimum-wage job", "the well off", "a caf\xe9"):
+    for tokens in ("a minimum-wage job", "minimum wages", "the well off", "a caf\xe9"):
         assert not edits.allows(tokens)
-    assert edits.allows("minimum wages -- well , off")
+    assert edits.allows("minimum wagers -- well , off")
+
+
+def test_pins_and_bans_find_a_words_other_forms(replier):
+    def text(**edits):
+        return replier.reply("Rent control cuts evictions", system="retrieval", **edits).text
+
+    assert "Evictions" in text()
+    assert "eviction" not in text(ban=["eviction"]).lower()
+    assert "carbon tax" in text(pin=["carbon-taxes"])
 
 
 def test_a_read_only_root_is_left_alone(own_root, tmp_path, monkeypatch):

@@ -167,5 +167,6 @@ def test_another_study_gives_its_reason_and_the_answers_wait_for_their_own(brows
         assert "trying again" not in select(browser, "#status")[0].text
     with serving(rating_pages(STUDY, pilot), url):
         browser.refresh()
-        wait_for(browser, "Saved")
+        wait_until(browser, lambda: pilot.of("ann"))
+        assert scores(browser) == "45"
     assert (list(pilot.of("ann").values()), other.by_rater()) == ([4, 5], {})

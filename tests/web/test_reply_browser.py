@@ -1,95 +1,223 @@
 import pytest
 from selenium.webdriver import Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
-from rejoinder.reply import Replier
-from rejoinder.web.replying import reply_pages
-from support.browser import chromium, phone, press, select, serving, wait_for
+from rejoinder.web.replying import MAX_REQUEST_BYTES, reply_pages
+from support.browser import (
+    another_tab,
+    assert_accessible,
+    press,
+    select,
+    serving,
+    wait_for,
+    wait_until,
+)
+from support.pages import TITLE, held_up, quick_replier
 from support.replies import OPINION, SCRIPT_URL
 from support.studies import MARKUP
 
 pytestmark = pytest.mark.browser
 
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as driver:
-        yield driver
+TRAMS = "Free trams work"
+QUOTE = "Free trams drew walkers and cyclists, and very few drivers."
+OTHER = "The transit office lost a third of its income."
 
 
-def tab_to(browser, selector):
-    for _ in range(300):
-        if select(browser, f"{selector}:focus"):
-            return browser.switch_to.active_element
-        press(browser, Keys.TAB)
-    raise AssertionError(f"Tab never reaches {selector}")
+def served(replier, again=None):
+    return serving(reply_pages(replier), again, MAX_REQUEST_BYTES)
 
 
-def submit(browser, button):
-    """A new reply takes the focus."""
-    tab_to(browser, button).send_keys(Keys.ENTER)
-    WebDriverWait(browser, 60, 0.05).until(lambda _: select(browser, "#reply-heading:focus"))
-    return select(browser, "#text")[0].text
+@pytest.fixture
+def url(root):
+    with served(quick_replier(root)) as address:
+        yield address
 
 
-def test_a_debate_is_edited_and_goes_on_by_keyboard_alone(browser, replier):
-    with serving(reply_pages(replier)) as url:
+def shown(browser, selector):
+    script = (
+        "return [...document.querySelectorAll(arguments[0])].map((e) => e.value ?? e.innerText)"
+    )
+    return browser.execute_script(script, selector)
+
+
+def key(browser, selector, *keys):
+    """Only what Tab can reach takes keys."""
+    script = """const found = document.querySelector(arguments[0]);
+        found?.focus();
+        return found === document.activeElement && found.tabIndex >= 0"""
+    wait_until(browser, lambda: browser.execute_script(script, selector))
+    press(browser, *(keys or [Keys.ENTER]))
+
+
+def settle(browser):
+    """Until the reply is whole and all is saved."""
+    script = """const $ = (id) => document.getElementById(id);
+        return $("current").ariaBusy == "false" && $("saved").textContent == "Saved"
+            && !$("evidence-status").textContent.endsWith("…")"""
+    wait_until(browser, lambda: browser.execute_script(script))
+    return " ".join(shown(browser, "#current .argument > span"))
+
+
+def start(browser, url, opinion=TRAMS):
+    browser.get(url)
+    wait_until(browser, lambda: select(browser, "#opinion:focus"))
+    press(browser, opinion, Keys.TAB, Keys.ENTER)
+
+
+def test_a_debate_outlives_a_reload_a_new_debate_and_a_restart(browser, root):
+    with served(quick_replier(root)) as url:
+        start(browser, url)
+        first = settle(browser)
+        key(browser, "#draft", "Beehives", Keys.TAB, Keys.ENTER)
+        second = settle(browser)
+        key(browser, "#draft", "Half a")
+        browser.refresh()
+        assert (settle(browser), shown(browser, "#draft")) == (second, ["Half a"])
+    key(browser, "#draft", Keys.END, " thought")
+    wait_for(browser, "Not saved yet")
+    with served(quick_replier(root), url):
+        key(browser, "#new")
+        wait_until(browser, lambda: select(browser, "#opinion:focus"))
+        key(browser, "#show-debates")
+        wait_for(browser, "2 rounds")
+        assert_accessible(browser)
+        key(browser, "#debate-list a")
+        wait_for(browser, "Your last answer")
+        assert shown(browser, "#opinion, #turn, #draft") == [TRAMS, "Beehives", "Half a thought"]
+        assert " ".join(shown(browser, "#earlier .argument > span")) == first
+        links = [link.get_attribute("href") for link in select(browser, ".sources a")]
+        assert links == [f"https://news.example.org/{name}" for name in ("trams", "bees")]
+
+
+def test_a_slow_reply_streams_and_loses_no_typing_even_to_a_reload(browser, url, root):
+    with held_up(root):
+        start(browser, url)
+        wait_for(browser, "It is doubtful")
+        wait_for(browser, "Against the opinion")
+        key(browser, "#draft", "Typed meanwhile", Keys.TAB, Keys.ENTER)
+        wait_for(browser, "Your answer will keep")
+        assert not select(browser, ".quote")
+        browser.refresh()
+        key(browser, "#draft", Keys.END, " and after")
+    assert QUOTE in settle(browser)
+    assert shown(browser, "#draft:focus") == ["Typed meanwhile and after"]
+    assert (
+        len(
+            {
+                span.value_of_css_property("background-color")
+                + span.value_of_css_property("font-style")
+                for span in select(browser, ".argument > span")
+            }
+        )
+        == 3
+    )
+
+
+def test_two_tabs_that_differ_are_both_kept(browser, url, root):
+    start(browser, url)
+    settle(browser)
+    with another_tab(browser, browser.current_url):
+        key(browser, "#draft", "From the second tab")
+        settle(browser)
+    # As when a reply ends in a tab that nobody is looking at, and so has not caught up.
+    browser.execute_script(
+        """const draft = document.getElementById("draft");
+        draft.value = "From the first tab";
+        draft.dispatchEvent(new Event("input"))"""
+    )
+    wait_for(browser, "saved as a copy")
+    saved = [path.read_text() for path in root.glob("page/debates/*.json")]
+    assert sorted("From the first tab" in text for text in saved) == [False, True]
+    assert sorted("From the second tab" in text for text in saved) == [False, True]
+
+
+def test_edits_show_at_once_and_last_and_a_new_opinion_is_answered(browser, url):
+    start(browser, url)
+    settle(browser)
+    key(browser, "#styling summary")
+    wait_for(browser, "Train one with rejoinder run")
+    key(browser, "#steering summary", Keys.ENTER, Keys.TAB, "Night buses", Keys.ENTER)
+    key(browser, "#bank [value=ban]")
+    assert shown(browser, "#edits b") == ["Pinned: night buses", "Banned: free trams"]
+    reply = settle(browser)
+    assert ("night buses" in reply, QUOTE in reply) == (True, False)
+
+    key(browser, "#opinion", Keys.END, " for transit")
+    wait_for(browser, "answers an earlier wording")
+    key(browser, "#regenerate")
+    assert "Free trams work for transit" in settle(browser)
+    key(browser, "#draft", "Zebras", Keys.TAB, Keys.ENTER)
+    wait_for(browser, "Nothing bears on that.")
+    key(browser, "#turn", Keys.END, " like beehives")
+    key(browser, "#regenerate")
+    assert "Think of night buses" in settle(browser)
+
+
+def test_evidence_is_added_struck_out_read_and_taken_away(browser, url, tmp_path):
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    permissions = ["clipboardReadWrite", "clipboardSanitizedWrite"]
+    browser.execute_cdp_cmd("Browser.grantPermissions", {"permissions": permissions})
+    start(browser, url)
+    settle(browser)
+    assert "filler" not in shown(browser, "main")[0]
+    key(browser, ".against li:last-child button")
+    assert settle(browser).endswith(f"“{OTHER}”")
+    key(browser, "#current .mark")
+    assert shown(browser, "#passage h2, #passage mark") == [TITLE, QUOTE]
+    assert "2024-05-01" in shown(browser, "#passage-origin")[0]
+    press(browser, Keys.ESCAPE)
+
+    key(browser, ".against li button")
+    reply = settle(browser)
+    assert (QUOTE in reply, reply.count(OTHER)) == (False, 1)
+    assert shown(browser, ".struck .statement") == [QUOTE]
+    key(browser, "#steering summary")
+    assert_accessible(browser)
+
+    key(browser, "#copy")
+    wait_for(browser, "Copied")
+    copied = browser.execute_script("return navigator.clipboard.readText()")
+    assert f"“{OTHER}” [1]" in copied
+    assert copied.endswith(f"[1] “{TITLE}”, 2024-05-01. https://news.example.org/trams")
+    key(browser, "[data-export=md]")
+    wait_until(browser, (file := tmp_path / "free-trams-work.md").exists)
+    assert f"“{OTHER}” [1]" in file.read_text()
+
+
+def test_a_dropped_file_is_indexed_and_markup_stays_text(browser, url):
+    start(browser, url, "Lighthouses")
+    settle(browser)
+    key(browser, "#current .mark")
+    assert MARKUP in shown(browser, "#passage-text")[0]
+    assert SCRIPT_URL in shown(browser, "#passage-origin")[0]
+    press(browser, Keys.ESCAPE)
+    browser.execute_script(
+        """const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([arguments[1]], arguments[0]));
+        dispatchEvent(new DragEvent("drop", { dataTransfer }))""",
+        name := "<img src=x>.txt",
+        ferries := "Night ferries carried fewer passengers than the harbour office had hoped for.",
+    )
+    wait_for(browser, name)
+    assert_accessible(browser)
+    assert not select(browser, "body :is(img, script, i, a[href^=javascript])")
+    start(browser, url, "Night ferries")
+    assert ferries in settle(browser)
+    assert name in select(browser, ".sources")[0].text
+
+
+def test_a_toy_planner_is_marked_and_takes_styles(browser, replier):
+    with served(replier) as url:
         browser.get(url)
-        tab_to(browser, "#opinion").send_keys(OPINION)
-        tab_to(browser, "#system").send_keys("multi-s")
-        free = replier.reply(OPINION, system="multi-speaker")
-        assert submit(browser, "#start button") == free.text
-
-        tab_to(browser, "#plan select").send_keys("p")
-        ban = tab_to(browser, "#plan button[value=ban]")
-        ban.send_keys(Keys.SPACE)
-        assert ban.get_attribute("aria-pressed") == "true"
-        tab_to(browser, "#phrase").send_keys("Carbon tax", Keys.ENTER)
-        banned = next(phrase for sentence in free.sentences for phrase in sentence.phrases)
-        edited = replier.reply(OPINION, pin=["carbon tax"], ban=[banned], styles={1: "premise"})
-        assert submit(browser, "#regenerate") == edited.text
-        chips = [item.get_attribute("data-phrase") for item in select(browser, "#plan .phrases li")]
-        assert ("carbon tax" in chips, banned in chips) == (True, False)
-        assert select(browser, "#plan select")[0].get_attribute("value") == "premise"
-        links = [link.get_attribute("href") for link in select(browser, "#sources a")]
-        assert links == [passage.url for passage in edited.evidence]
-
-        tab_to(browser, "#turn").send_keys("Shops would gain customers.")
-        submit(browser, "#answer button")
-        assert [turn.text for turn in select(browser, "#history li")] == [
-            f"rejoinder\n{edited.text}",
-            "You\nShops would gain customers.",
-        ]
-
-
-@pytest.mark.hub
-def test_the_default_marks_each_sentences_source(browser, replier):
-    with serving(reply_pages(replier)) as url:
-        browser.get(url)
-        tab_to(browser, "#opinion").send_keys(OPINION)
-        reply = replier.reply(OPINION, system="rebuttal")
-        assert submit(browser, "#start button") == reply.text
-        assert select(browser, "#plan > li > span")[0].text == f"{reply.sentences[0].text} [1]"
-        assert not select(browser, "#plan select:enabled")
-
-
-def test_markup_stays_text_and_the_page_fits_a_phone(browser, own_root):
-    with serving(reply_pages(Replier(own_root))) as url, phone(browser):
-        browser.get(url)
-        tab_to(browser, "#opinion").send_keys("Lighthouses")
-        tab_to(browser, "#system").send_keys("ret")
-        assert MARKUP in submit(browser, "#start button")
-        assert SCRIPT_URL in select(browser, "#sources")[0].text
-        assert not select(browser, "#sources a, main script, #text *, #plan span *")
-        assert browser.execute_script("return document.documentElement.scrollWidth") == 320
-
-        tab_to(browser, "#turn").send_keys("<i>Free</i> trams")
-        assert "Free trams drew" in submit(browser, "#answer button")
-        ours, theirs = (turn.text for turn in select(browser, "#history li"))
-        assert (MARKUP in ours, theirs) == (True, "You\n<i>Free</i> trams")
-        assert len(select(browser, "#history li *")) == 2  # the speakers
-
-        tab_to(browser, "#phrase").send_keys("purple zebras", Keys.ENTER)
-        tab_to(browser, "#regenerate").send_keys(Keys.ENTER)
-        wait_for(browser, "No passage was found to quote 'purple zebras'")
-        assert "Free trams drew" in select(browser, "#text")[0].text
+        key(browser, "#system", "Toy")
+        # The button would also look for evidence, which takes the stance model.
+        browser.execute_cdp_cmd("Network.enable", {})
+        browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": ["*/api/evidence"]})
+        key(browser, "#opinion", OPINION, Keys.TAB, Keys.ENTER)
+        wait_for(browser, "A toy model wrote this")
+        browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": []})
+        assert settle(browser) == replier.reply(OPINION, system="multi-speaker").text
+        key(browser, "#styling summary", Keys.ENTER, Keys.TAB, Keys.HOME, Keys.DOWN)
+        assert settle(browser) == replier.reply(OPINION, styles={1: "premise"}).text
+        assert shown(browser, "#styles select")[0] == "premise"

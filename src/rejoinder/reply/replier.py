@@ -1,7 +1,7 @@
 """From an opinion to a reply, by any system that a root has."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,11 +17,12 @@ from rejoinder.models.pretrained import UnavailableError
 from rejoinder.progress import warn
 from rejoinder.records import Reply, Turn
 from rejoinder.reply.arguments import checked_edits
-from rejoinder.retrieve.retriever import open_retriever
+from rejoinder.retrieve.retriever import Retriever, open_retriever
+from rejoinder.store.root import Result
 from rejoinder.systems.edits import Edits
 from rejoinder.systems.evidence.finder import EvidenceFinder
 from rejoinder.systems.evidence.listing import Evidence, listed
-from rejoinder.systems.registry import is_served, rank, system_class
+from rejoinder.systems.registry import Offer, is_served, offer, rank, system_class
 from rejoinder.systems.system import Request, Resources, System, drafts
 
 DEMO_NOTE = "The demo's articles are model-written: their people, places and figures are made up."
@@ -31,8 +32,8 @@ class Replier:
     """Opens a root's index, again whenever it changes, and each system when it is first wanted.
 
     `config` and `overrides` are as the commands' --config and --set, and `systems` are .py files
-    of one's own. Threads may share a replier: it answers them in turn. A request that cannot be
-    answered raises `UserError`.
+    of one's own. Threads may share a replier: it writes replies in turn, and finds evidence
+    meanwhile. A request that cannot be answered raises `UserError`.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Replier:
     ) -> None:
         assignments = [overrides] if isinstance(overrides, str) else [*overrides]
         context = continuing(os.fspath(root), None, Path(config) if config else None, assignments)
-        self._root, self._settings, self._demo = context.root, context.settings, context.demo
+        self._root, self._settings = context.root, context.settings
         files = [systems] if isinstance(systems, str | os.PathLike) else systems
         self._added = {own.name: own for own in (load_system(os.fspath(f)) for f in files)}
         for own in self._added.values():
@@ -53,7 +54,13 @@ class Replier:
         self._index = self._root.require("index", "index FOLDER")
         self._retriever = open_retriever(self._root, self._index, self._settings)
         self._opened: dict[str, System | UnavailableError] = {}
-        self._lock = Lock()
+        self._lock, self._evidence_lock = Lock(), Lock()
+        self._loading = Lock()  # transformers cannot load in two threads at once
+        self._searched: tuple[Result, Retriever] | None = None
+
+    @property
+    def root(self) -> str:
+        return str(self._root.path)
 
     @property
     def systems(self) -> tuple[str, ...]:
@@ -62,6 +69,9 @@ class Replier:
 
     def obeys_styles(self, system: str) -> bool:
         return system_class(self._config(system)).obeys_styles
+
+    def offer(self, system: str) -> Offer:
+        return offer(self._config(system), self._root)
 
     def reply(
         self,
@@ -90,27 +100,27 @@ class Replier:
         ban: Iterable[str] = (),
         styles: Mapping[int, str] | None = None,
         plan: Iterable[str] = (),
-    ) -> Iterator[Reply]:
+    ) -> Generator[Reply, None, None]:
         """As `reply`, but gives the reply so far each time it grows. The last one is whole.
 
-        Other threads wait until the iterator is used up or closed.
+        Other replies wait until the iterator is used up or closed.
         """
         request = self._request(opinion, history, checked_edits(pin, ban, styles or {}, plan))
         with self._lock:
             self._follow_index()
             edits = request.edits
             chosen, notes = (self._named(system, edits), []) if system else self._best(edits)
-            notes += [DEMO_NOTE] * self._demo
+            notes += [DEMO_NOTE] * holds_demo(self._root)
             for draft in drafts(chosen, request):
                 yield replace(draft, notes=(*draft.notes, *notes))
 
     def evidence(self, opinion: str, history: Sequence[Turn | str] = ()) -> Evidence:
         """The statements against the opinion and for it. Either side may be empty."""
         points = points_of(self._request(opinion, history, Edits()).debate)
-        with self._lock:
-            self._follow_index()
-            found = listed(points, self._finder.find(self._retriever, points, ["against", "for"]))
-            return replace(found, notes=(*found.notes, *[DEMO_NOTE] * self._demo))
+        with self._evidence_lock:
+            found = self._finder.find(self._evidence_retriever(), points, ["against", "for"])
+        sides = listed(points, found)
+        return replace(sides, notes=(*sides.notes, *[DEMO_NOTE] * holds_demo(self._root)))
 
     def _request(self, opinion: str, history: Sequence[Turn | str], edits: Edits) -> Request:
         turns = turns_of([history] if isinstance(history, str) else history)
@@ -119,14 +129,22 @@ class Replier:
 
     @cached_property
     def _finder(self) -> EvidenceFinder:
-        return EvidenceFinder(self._settings, self._settings.run.device)
+        with self._loading:
+            return EvidenceFinder(self._settings, self._settings.run.device)
+
+    def _evidence_retriever(self) -> Retriever:
+        """One of its own, since a reply may be using the other."""
+        index = self._root.current("index") or self._index
+        if not self._searched or self._searched[0] != index:
+            self._searched = index, open_retriever(self._root, index, self._settings)
+        return self._searched[1]
 
     def _follow_index(self) -> None:
         """While a new index is being made, the one that is open goes on answering."""
         index = self._root.current("index")
         if index and index != self._index:
             self._retriever = open_retriever(self._root, index, self._settings)
-            self._index, self._demo = index, holds_demo(self._root)
+            self._index = index
 
     def _named(self, name: str, edits: Edits) -> System:
         config = self._config(name)
@@ -195,7 +213,8 @@ class Replier:
                 config, self._root, self._settings, lambda: self._retriever, model
             )
             try:
-                self._opened[config.name] = system_class(config)(resources)
+                with self._loading:
+                    self._opened[config.name] = system_class(config)(resources)
             except UnavailableError as error:
                 self._opened[config.name] = error
         return self._opened[config.name]

@@ -14,7 +14,7 @@ from rejoinder.records import Passage
 from rejoinder.retrieve.queries import queries
 from rejoinder.store.root import Result, Root
 from rejoinder.text.sentences import split_sentences
-from rejoinder.text.terms import search_terms
+from rejoinder.text.terms import holds_any_form, search_terms
 from rejoinder.text.tokens import holds, tokenized
 
 DEFAULT_RETRIEVER = "bm25"
@@ -72,9 +72,10 @@ def search_by_sentence(retriever: Retriever, text: str, settings: RetrieveSettin
 
 
 def passages_holding(retriever: Retriever, phrase: str) -> list[Hit]:
-    """The passages that hold a tokenised phrase word for word."""
+    """The passages that hold a tokenised phrase: word for word, and then in another form."""
     found = retriever.search(phrase, PHRASE_CANDIDATES)
-    return [passage for passage in found if holds(tokenized(passage.text), phrase)]
+    holding = [passage for passage in found if holds_any_form(tokenized(passage.text), phrase)]
+    return sorted(holding, key=lambda passage: not holds(tokenized(passage.text), phrase))
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:

@@ -13,8 +13,9 @@ from rejoinder.models.folder import Model
 from rejoinder.models.network import Outline
 from rejoinder.store.rows import NetworkRow
 from rejoinder.store.schemas import STYLES
-from rejoinder.systems.edits import Edits, unhyphenated
+from rejoinder.systems.edits import Edits
 from rejoinder.systems.system import DeclinedError
+from rejoinder.text.terms import unhyphenated
 from rejoinder.text.tokens import tokenized
 
 MAX_SEARCHES = 8  # for a reply that keeps to the bans

@@ -1,12 +1,9 @@
 """What a user asks of a plan: phrases to pin or to ban, and sentences' styles."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from rejoinder.text.tokens import holds
-
-_HYPHEN = re.compile(r"\b-\b")
+from rejoinder.text.terms import holds_any_form
 
 
 @dataclass(frozen=True)
@@ -22,12 +19,8 @@ class Edits:
         return bool(self.pinned or self.banned or self.styles or self.plan)
 
     def allows(self, tokens: str) -> bool:
-        """Whether a tokenised text holds no banned phrase. A hyphen counts as a space."""
-        return not any(holds(unhyphenated(tokens), unhyphenated(ban)) for ban in self.banned)
+        """Whether a tokenised text holds no banned phrase, in any form."""
+        return not any(holds_any_form(tokens, ban) for ban in self.banned)
 
     def allowed(self, phrases: Iterable[str]) -> list[str]:
         return list(filter(self.allows, phrases))
-
-
-def unhyphenated(tokens: str) -> str:
-    return _HYPHEN.sub(" ", tokens)

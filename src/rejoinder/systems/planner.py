@@ -9,7 +9,8 @@ from rejoinder.retrieve.retriever import passages_holding
 from rejoinder.store.schemas import NO_PASSAGE
 from rejoinder.systems.networks import NetworkInput, NetworkSystem, no_evidence
 from rejoinder.systems.system import DeclinedError, Request, System
-from rejoinder.text.tokens import holds, tokenized
+from rejoinder.text.terms import holds_any_form
+from rejoinder.text.tokens import tokenized
 
 
 class PlannerSystem(NetworkSystem):
@@ -43,7 +44,7 @@ class PlannerSystem(NetworkSystem):
 
     def _add_to_bank(self, phrase: str, given: NetworkInput) -> str:
         """Returns its source: a passage already found that holds it, or else one in the index."""
-        at_hand = [p for p in given.passages if holds(tokenized(p.text), phrase)]
+        at_hand = [p for p in given.passages if holds_any_form(tokenized(p.text), phrase)]
         found = (at_hand or passages_holding(self.retriever, phrase))[:1]
         given.passages.extend(found)
         source = found[0].passage_id if found else NO_PASSAGE

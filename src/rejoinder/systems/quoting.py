@@ -11,6 +11,7 @@ from rejoinder.systems.edits import Edits
 from rejoinder.systems.system import NO_EVIDENCE, DeclinedError, Request, Resources, System
 from rejoinder.text.quotable import quotable_sentences
 from rejoinder.text.styles import load_styles
+from rejoinder.text.terms import holds_any_form
 from rejoinder.text.tokens import holds, tokenized
 
 Allows = Callable[[str], bool]  # of a tokenised sentence
@@ -55,8 +56,8 @@ class QuotingSystem(System):
         if not (quotes := list(chosen)):
             raise DeclinedError(NOTHING_TO_QUOTE, "nothing_to_quote")
         for phrase in edits.pinned:
-            if not any(holds(quote.tokens, phrase) for quote in quotes):
-                quotes.append(self._pinned_quote(phrase, passages, edits))
+            if (quote := self._pinned_quote(phrase, quotes, passages, edits)) not in quotes:
+                quotes.append(quote)
         sentences = tuple(self._sentence(quote, edits) for quote in quotes)
         return Reply(
             system=self.name,
@@ -67,13 +68,21 @@ class QuotingSystem(System):
             notes=notes,
         )
 
-    def _pinned_quote(self, phrase: str, passages: Sequence[Passage], edits: Edits) -> Quote:
-        def first(among: Sequence[Passage]) -> Quote | None:
-            quotes = (quote for passage in among for quote in quotes_of(passage, edits.allows))
-            return next((quote for quote in quotes if holds(quote.tokens, phrase)), None)
+    def _pinned_quote(
+        self, phrase: str, chosen: Sequence[Quote], passages: Sequence[Passage], edits: Edits
+    ) -> Quote:
+        """One that spells it as the user did, or else one that holds another form of it."""
 
-        if quote := first(passages) or first(passages_holding(self.retriever, phrase)):
-            return quote
+        def candidates() -> Iterator[Quote]:
+            yield from chosen
+            for passage in passages:
+                yield from quotes_of(passage, edits.allows)
+            for passage in passages_holding(self.retriever, phrase):
+                yield from quotes_of(passage, edits.allows)
+
+        for matches in (holds, holds_any_form):
+            if quote := next((q for q in candidates() if matches(q.tokens, phrase)), None):
+                return quote
         raise DeclinedError(f"No passage was found to quote '{phrase}' from.")
 
     def _sentence(self, quote: Quote, edits: Edits) -> Sentence:

@@ -3,12 +3,25 @@
 import inspect
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from rejoinder.config.plugins import load_class
 from rejoinder.config.systems import SystemConfig
 from rejoinder.errors import UserError
 from rejoinder.store.paths import content_id
+from rejoinder.store.root import Root
 from rejoinder.systems.system import System
+
+TOY_BELOW = 1000  # training examples, or steps
+
+
+class Offer(NamedTuple):
+    """What a person needs to choose among systems."""
+
+    name: str
+    description: str
+    obeys_styles: bool
+    is_toy: bool  # it was trained too little to write sense
 
 
 def system_class(config: SystemConfig) -> type[System]:
@@ -20,6 +33,13 @@ def system_class(config: SystemConfig) -> type[System]:
 def describe(config: SystemConfig) -> str:
     docstring = system_class(config).__doc__ or config.name
     return config.description or docstring.strip().splitlines()[0].removesuffix(".")
+
+
+def offer(config: SystemConfig, root: Root) -> Offer:
+    kind = system_class(config)
+    model = root.current(f"models/{config.model}") if kind.trained else None
+    least = min(model.rows, model.details.get("steps", model.rows)) if model else TOY_BELOW
+    return Offer(config.name, describe(config), kind.obeys_styles, least < TOY_BELOW)
 
 
 def is_served(config: SystemConfig) -> bool:

@@ -10,10 +10,11 @@ from functools import lru_cache
 
 from rejoinder.text.content import content_stems
 from rejoinder.text.stopwords import is_content_word
-from rejoinder.text.tokens import split_words
+from rejoinder.text.tokens import holds, split_words
 
 _UNSEEN = dict.fromkeys("\u00ad\u200b\u2060\ufeff")  # the soft hyphen, and spaces of no width
 _WITHIN_WORDS = str.maketrans({**_UNSEEN, "\N{HYPHEN}": "-", "\N{NON-BREAKING HYPHEN}": "-"})
+_HYPHEN = re.compile(r"\b-\b")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Unicode does not take these letters apart.
 _PLAIN_LETTERS = str.maketrans(
@@ -37,6 +38,21 @@ def token_terms(token: str) -> tuple[str, ...]:
         return ()
     parts = _folded(token).replace("-", " ").split()
     return tuple(content_stems([*parts, "".join(parts)] if len(parts) > 1 else parts))
+
+
+def holds_any_form(tokens: str, phrase: str) -> bool:
+    """As `holds`, but "rent-control" is in "rent controls", and "eviction" in "evictions"."""
+    return holds(_stemmed(tokens), _stemmed(phrase))
+
+
+def unhyphenated(tokens: str) -> str:
+    return _HYPHEN.sub(" ", tokens)
+
+
+@lru_cache(maxsize=2**10)  # one text is searched for many phrases in a row
+def _stemmed(tokens: str) -> str:
+    """Unlike search terms, these keep the stop words, numbers and marks between the stems."""
+    return " ".join(" ".join(token_terms(word)) or word for word in unhyphenated(tokens).split())
 
 
 def _folded(token: str) -> str:

@@ -3,6 +3,9 @@
 import ipaddress
 import logging
 import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from flask import Blueprint, Flask, Response, abort, render_template, request
@@ -13,10 +16,12 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from rejoinder.errors import UserError
 from rejoinder.progress import warn
 
+View = TypeVar("View", bound=Callable[..., ResponseReturnValue])
+
 MAX_REQUEST_BYTES = 16 * 1024
 
 _FOREIGN = (
-    "Only this server's own pages may post to it, and programs that send "
+    "Only this server's own pages may call it, and programs that send "
     "`Content-Type: application/json`."
 )
 _HEADERS = {
@@ -38,19 +43,10 @@ def guarded_app(pages: Blueprint, host: str, max_bytes: int = MAX_REQUEST_BYTES)
 
     @app.before_request
     def guard() -> None:
-        # Another site could point a name of its own at this machine, but not an address.
-        name = urlsplit(f"//{request.host}").hostname or ""
-        if name not in ("localhost", host.lower()) and not _is_address(name):
-            abort(403, "Open this page by the address that the command printed.")
-        if request.method == "POST":
-            # A browser names the origin of JSON that it posts, so this is some other program.
-            by_program = request.origin is None and request.is_json
-            if not by_program and (request.origin or "").partition("://")[2] != request.host:
-                abort(403, _FOREIGN)
-            if request.content_length is None:
-                abort(411, "A request must state its length.")
-            if request.content_length > max_bytes:
-                abort(413, f"A request may hold at most {max_bytes:,} bytes.")
+        _check_sender(host)
+        if request.method in ("POST", "PUT"):
+            view = app.view_functions.get(request.endpoint or "")
+            _check_length(getattr(view, "max_bytes", max_bytes))
 
     @app.after_request
     def add_headers(response: Response) -> Response:
@@ -68,6 +64,25 @@ def guarded_app(pages: Blueprint, host: str, max_bytes: int = MAX_REQUEST_BYTES)
         return _refusal("The server cannot use its files. Its terminal says why.", 500)
 
     return app
+
+
+def accepting(max_bytes: int) -> Callable[[View], View]:
+    """Gives one route a size limit of its own."""
+
+    def mark(view: View) -> View:
+        vars(view)["max_bytes"] = max_bytes
+        return view
+
+    return mark
+
+
+@contextmanager
+def refusing_mistakes() -> Iterator[None]:
+    """A mistake in here is the request's, so its sender may read the reason."""
+    try:
+        yield
+    except UserError as error:
+        abort(400, str(error))
 
 
 def listen(
@@ -93,6 +108,29 @@ def listen(
 def address(server: BaseWSGIServer) -> str:
     host = f"[{server.host}]" if ":" in server.host else server.host
     return f"http://{host}:{server.socket.getsockname()[1]}/"
+
+
+def _check_sender(host: str) -> None:
+    # Another site could point a name of its own at this machine, but not an address.
+    name = urlsplit(f"//{request.host}").hostname or ""
+    if name not in ("localhost", host.lower()) and not _is_address(name):
+        abort(403, "Open this page by the address that the command printed.")
+    if request.method not in ("GET", "HEAD", "OPTIONS"):
+        # A browser names the origin of JSON that it sends, so this is some other program.
+        by_program = request.origin is None and request.is_json
+        if not by_program and (request.origin or "").partition("://")[2] != request.host:
+            abort(403, _FOREIGN)
+    # Another site may link to a page. It could not read a route's answer, and gets none.
+    is_foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+    if is_foreign and request.path.startswith("/api/"):
+        abort(403, _FOREIGN)
+
+
+def _check_length(max_bytes: int) -> None:
+    if request.content_length is None:
+        abort(411, "A request must state its length.")
+    if request.content_length > max_bytes:
+        abort(413, f"A request may hold at most {max_bytes:,} bytes.")
 
 
 def _refusal(message: str, status: int) -> ResponseReturnValue:

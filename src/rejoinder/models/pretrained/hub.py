@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import StringIO
 from pathlib import Path
+from typing import Any
 
 from rejoinder.config.files import CONF, read_toml
 from rejoinder.errors import UserError
 from rejoinder.models.pretrained import UnavailableError
-from rejoinder.progress import say
+from rejoinder.progress import Bar, bar, say
 from rejoinder.store.paths import content_id, files_under, is_hidden
 
 ADAPTERS = Path(__file__).with_name("adapters")  # that ship with rejoinder, by name
@@ -86,15 +88,34 @@ def _download(name: str, weights: bool) -> Path:
     info = model_info(repository, revision=revision, timeout=HUB_SECONDS)
     names = sorted(file.rfilename for file in info.siblings or () if "/" not in file.rfilename)
     files = [file for file in names if file.endswith(_SMALL_FILES)]
+    sizes: list[int] = []
     if weights:
         kinds = ([file for file in names if file.endswith(suffix)] for suffix in _WEIGHTS)
         files += next(filter(None, kinds), [])
-        size = sum(_size(repository, revision, file) for file in files)
-        say(f"Downloading {repository} ({size / 1e6:,.0f} MB), once.")
+        sizes = [_size(repository, revision, file) for file in files]
+        say(f"Downloading {repository} ({sum(sizes) / 1e6:,.0f} MB), once.")
     if "config.json" not in files:
         raise ValueError("It has no config.json.")
-    *_, last = (hf_hub_download(repository, file, revision=revision) for file in files)
+    with bar(f"Downloading {repository}, in MB") as progress:
+        for at, file in enumerate(files):
+            progress.show(before := sum(sizes[:at]) // 10**6, round(sum(sizes) / 1e6))
+            counter = _counter(progress, before)
+            last = hf_hub_download(repository, file, revision=revision, tqdm_class=counter)
     return Path(last).parent
+
+
+def _counter(progress: Bar, before: int) -> Any:
+    """A class for the hub's bars that moves ours instead. A file may have two, which differ."""
+    from tqdm import tqdm
+
+    class Counter(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"file": StringIO()})
+
+        def display(self, *_: Any, **__: Any) -> None:
+            progress.show(max(progress.work.done, before + int(self.n) // 10**6))
+
+    return Counter
 
 
 def _size(repository: str, revision: str | None, name: str) -> int:

@@ -22,6 +22,7 @@ from rejoinder.errors import UserError
 from rejoinder.retrieve.indexing.digests import remembered_ids
 from rejoinder.retrieve.indexing.distinct import Mask, first_copies, near_copies
 from rejoinder.retrieve.indexing.files import File, read_changed
+from rejoinder.retrieve.indexing.holdings import Holdings, save_holdings, uploaded_files
 from rejoinder.retrieve.indexing.replaced import REPLACEABLE, remove_replaced
 from rejoinder.retrieve.indexing.report import FileOutcome, IndexReport
 from rejoinder.retrieve.indexing.segments import read_segments
@@ -30,7 +31,7 @@ from rejoinder.retrieve.postings import COLUMNS, store_index
 from rejoinder.retrieve.queries import INDEX_DETAILS
 from rejoinder.sources.paths import cited_names, own_files
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.paths import AnyPath, local_folder, remove_folder, replacing
+from rejoinder.store.paths import AnyPath, local_folder, parse_path, remove_folder, replacing
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.schemas import ARTICLES, PASSAGES, PHRASES
 from rejoinder.store.tally import Tally, listing
@@ -63,8 +64,10 @@ class _Corpus:
 
 
 def build(root: Root, patterns: Sequence[str], settings: Settings) -> IndexReport:
+    """Files that were added on the reply page are always indexed too."""
     _check(settings)
-    names = cited_names(patterns, _outside(root, own_files("index", patterns)))
+    own, uploads = _outside(root, own_files("index", patterns)), uploaded_files(root)
+    names = cited_names(patterns, [*own, *uploads])
     versions = VERSIONS["passages"], VERSIONS["phrases"]
     decisive = fingerprint(versions, flatten(settings, "inputs", "passages", "phrases"))
     with _segments_folder(root) as folder:
@@ -80,7 +83,11 @@ def build(root: Root, patterns: Sequence[str], settings: Settings) -> IndexRepor
             remove_replaced(root, [earlier, index])  # a server may still be opening the earlier
     counts = Counter(corpus.passages["file"].filter(corpus.kept).to_pylist())
     outcomes = (_outcome(file.name, counts[file.key], corpus.tallies[file.key]) for file in files)
-    return IndexReport(index.rows, tuple(outcomes))
+    report = IndexReport(index.rows, tuple(outcomes))
+    absolute = [str(parse_path("index", pattern)) for pattern in patterns]
+    uploaded = {names[path]: path.name for path in uploads}
+    save_holdings(root, Holdings(index.fingerprint, absolute, report.files, uploaded))
+    return report
 
 
 def _outside(root: Root, paths: Sequence[AnyPath]) -> list[AnyPath]:
@@ -90,7 +97,8 @@ def _outside(root: Root, paths: Sequence[AnyPath]) -> list[AnyPath]:
         return str(path.resolve() if isinstance(path, Path) else path)
 
     within = located(root.path) + "/"
-    if not (found := [path for path in paths if not located(path).startswith(within)]):
+    found = [path for path in paths if not located(path).startswith(within)]
+    if paths and not found:
         raise UserError(f"There is no file to index outside the root, {root.path}.")
     return found
 

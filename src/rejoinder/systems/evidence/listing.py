@@ -23,6 +23,7 @@ class EvidenceItem:
     outlet: str | None
     date: str | None
     page: int | None
+    passage: str  # the text that it stands in
 
 
 @dataclass(frozen=True)
@@ -56,4 +57,5 @@ def _item(finding: Finding) -> EvidenceItem:
         outlet=source.outlet,
         date=source.date,
         page=source.page,
+        passage=source.text,
     )

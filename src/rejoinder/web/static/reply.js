@@ -1,132 +1,121 @@
-// The debate and its edits live here, and go whole with each request. Text is only ever set as text.
+// The debate: what the user types, the replies, and taking them away.
 
-const $ = (id) => document.getElementById(id);
-const { route, planners } = document.querySelector("main").dataset;
-const obeysStyles = (system) => system !== "" && planners.split(" ").includes(system);
+import { sendJson } from "./api.js";
+import { numbering, plainText, replyParts, sentencesOf } from "./citations.js";
+import { $, element, fill, onSubmit, redraw } from "./dom.js";
+import { findEvidence, hasEvidence } from "./evidence.js";
+import "./library.js";
+import { announce, changed, debate, lastRound, newRound, onChange, open, refresh } from "./saving.js";
+import { tell } from "./status.js";
+import { offerOf } from "./steering.js";
+import { stop, wasWaiting, wording, write, writing } from "./writing.js";
 
-let debate = { opinion: "", history: [] };
-let reply = null;
-let marks = new Map(); // from a phrase to "pin" or "ban"
-let styles = {};
-let latest = 0;
+const TOY = "A toy model wrote this. It was trained too little to make sense, and only shows how a planner works.";
+const OUTDATED = "This reply answers an earlier wording.";
 
-function element(tag, text, properties = {}) {
-  return Object.assign(document.createElement(tag), { textContent: text }, properties);
+const caution = (text) => element("p", { className: "caution" }, text);
+
+function shownReply(round, number) {
+  const { system, notes, answered } = round.reply ?? {};
+  const offer = offerOf(system);
+  const isOutdated = round.reply && JSON.stringify(answered) !== JSON.stringify(wording(round));
+  return [
+    isOutdated && caution(OUTDATED),
+    "toy" in offer && caution(TOY),
+    ...replyParts(round, number),
+    notes && element("p", { className: "quiet" }, [offer.description && `${offer.description}.`, ...notes].join(" ").trim()),
+  ];
 }
 
-const copyOf = (template) => $(template).content.firstElementChild.cloneNode(true);
-const marked = (from, kind) => [...from.keys()].filter((phrase) => from.get(phrase) === kind);
-
-function report(message, failed = false) {
-  $("status").textContent = message;
-  $("status").classList.toggle("failed", failed);
+function earlierRound(round, at, number) {
+  return [
+    at > 0 && element("div", { className: "card turn" }, element("b", {}, "Your answer"), element("p", { className: "text" }, round.text)),
+    sentencesOf(round).length > 0 && element("div", { className: "card" }, element("h2", {}, "Reply"), ...shownReply(round, number)),
+  ];
 }
 
-// Nothing changes unless the request succeeds, so a refused one can be mended and sent again.
-async function ask(next, nextMarks, nextStyles) {
-  const system = $("system").value;
-  const ticket = ++latest;
-  const edits = { pin: marked(nextMarks, "pin"), ban: marked(nextMarks, "ban") };
-  const body = JSON.stringify({ ...next, ...edits, system, styles: obeysStyles(system) ? nextStyles : {} });
-  report("Working…");
-  const answer = await fetch(route, { method: "POST", headers: { "Content-Type": "application/json" }, body })
-    .then((response) => response.json())
-    .catch(() => ({ error: "The server did not answer. Is it still running?" }));
-  if (ticket !== latest) return false;
-  report(answer.error ?? "", Boolean(answer.error));
-  if (answer.error) return false;
-  [debate, marks, styles, reply] = [next, nextMarks, nextStyles, answer];
-  show();
-  return true;
+onChange(() => {
+  const { rounds } = debate;
+  const earlier = rounds.slice(0, -1);
+  const round = { ...lastRound(), reply: writing.sofar ?? lastRound().reply };
+  const number = numbering([...earlier, round]);
+  const isEmpty = !sentencesOf(round).length;
+  document.title = [rounds[0].text.trim().slice(0, 60), "rejoinder"].filter(Boolean).join(" · ");
+  fill($("opinion"), rounds[0].text);
+  fill($("system"), debate.system);
+  fill($("turn"), round.text);
+  fill($("draft"), debate.draft);
+  $("last-turn").hidden = !earlier.length;
+  $("reply").hidden = $("answer").hidden = isEmpty && !(round.reply || round.problem || writing.isBusy || earlier.length);
+  $("problem").textContent = round.problem;
+  $("regenerate").textContent = writing.isBusy ? "Stop" : "Write again";
+  $("current").ariaBusy = `${writing.isBusy}`;
+  redraw($("earlier"), earlier.flatMap((own, at) => earlierRound(own, at, number)));
+  redraw($("current"), shownReply(round, number));
+});
+
+function ask() {
+  write();
+  if (!hasEvidence()) findEvidence();
 }
 
-function show() {
-  const planned = new Set(reply.sentences.flatMap((sentence) => sentence.phrases));
-  $("history").replaceChildren(...debate.history.map(turnItem));
-  $("text").textContent = reply.text;
-  $("notes").textContent = reply.notes.join(" ");
-  $("sources").replaceChildren(...reply.evidence.map(sourceItem));
-  $("plan").replaceChildren(...reply.sentences.map(sentenceItem));
-  $("bank").replaceChildren(...reply.bank.filter((phrase) => !planned.has(phrase)).map(chip));
-  $("edits").replaceChildren(...[...marks.keys()].map(chip));
-  showMarks();
-  $("result").hidden = false;
-  $("reply-heading").focus();
-}
-
-function turnItem({ speaker, text }) {
-  const item = element("li", text, { className: "text" });
-  item.prepend(element("b", speaker === "author" ? "You" : "rejoinder"));
-  return item;
-}
-
-// Only a web address is a link. A file's path, or any other scheme, stays text.
-function sourceItem({ url, text, title, author, outlet, date, page }) {
-  const item = element("li", text);
-  const citation = [author, title && `"${title}"`, outlet, date, page && `page ${page}`].filter(Boolean);
-  if (citation.length) item.prepend(element("cite", citation.join(", ")));
-  const link = /^https?:\/\//i.test(url) && { href: url, target: "_blank", rel: "noreferrer" };
-  item.prepend(element(link ? "a" : "span", url, { className: "origin", ...link }));
-  return item;
-}
-
-function sentenceItem({ text, style, phrases, passage_ids, kind }, at) {
-  const item = copyOf("sentence");
-  const select = item.querySelector("select");
-  Object.assign(select, { value: style, disabled: !obeysStyles(reply.system) });
-  select.ariaLabel = `Style of sentence ${at + 1}`;
-  select.onchange = () => (styles[at + 1] = select.value);
-  const numbers = passage_ids.map((id) => reply.evidence.findIndex(({ passage_id }) => passage_id === id) + 1);
-  // A planned sentence's sources back its phrases, so those carry the numbers.
-  const cites = numbers.length && (kind !== "reasoning" || !phrases.length);
-  item.querySelector("span").textContent = cites ? `${text} [${numbers}]` : text;
-  item.querySelector("ul").append(...phrases.map(chip));
-  return item;
-}
-
-function chip(phrase) {
-  const item = copyOf("chip");
-  const source = reply.evidence.findIndex(({ phrases }) => phrases.includes(phrase));
-  item.dataset.phrase = phrase;
-  item.querySelector("span").textContent = source < 0 ? phrase : `${phrase} [${source + 1}]`;
-  for (const button of item.querySelectorAll("button")) {
-    button.ariaLabel = `${button.textContent} ${phrase}`;
-    button.onclick = () => mark(phrase, marks.get(phrase) === button.value ? null : button.value);
-  }
-  return item;
-}
-
-function mark(phrase, kind) {
-  if (kind) marks.set(phrase, kind);
-  else marks.delete(phrase);
-  const listed = [...$("edits").children].some((item) => item.dataset.phrase === phrase);
-  if (!listed) $("edits").append(chip(phrase));
-  showMarks();
-}
-
-function showMarks() {
-  for (const button of document.querySelectorAll(".phrases button")) {
-    button.ariaPressed = String(marks.get(button.parentElement.dataset.phrase) === button.value);
-  }
-}
-
-function onSubmit(form, action) {
-  $(form).onsubmit = (event) => {
-    event.preventDefault();
-    action(event.submitter);
+function keepTyped(field, keep) {
+  $(field).oninput = ({ target }) => {
+    keep(target.value);
+    changed();
   };
 }
 
-onSubmit("start", () => ask({ opinion: $("opinion").value, history: [] }, new Map(), {}));
-onSubmit("own", ({ value }) => {
-  const phrase = $("phrase").value.trim().toLowerCase();
-  if (phrase) mark(phrase, value);
-  $("phrase").value = "";
+keepTyped("opinion", (text) => (debate.rounds[0].text = text));
+keepTyped("turn", (text) => (lastRound().text = text));
+keepTyped("draft", (text) => (debate.draft = text));
+
+// Styles and a plan are orders that only the system they were given to can follow.
+$("system").onchange = ({ target }) => {
+  debate.system = target.value;
+  Object.assign(lastRound(), { styles: {}, plan: null });
+  changed();
+  if (!$("reply").hidden) ask();
+};
+
+onSubmit($("start"), () => {
+  ask();
+  $("reply").scrollIntoView({ block: "nearest" });
 });
-// A ban lasts for the debate. Pins and styles belong to one reply.
-onSubmit("answer", async () => {
-  const turns = [{ speaker: "other", text: reply.text }, { speaker: "author", text: $("turn").value }];
-  const bans = new Map([...marks].filter(([, kind]) => kind === "ban"));
-  if (await ask({ ...debate, history: [...debate.history, ...turns] }, bans, {})) $("turn").value = "";
+onSubmit($("last-turn"), ask);
+onSubmit($("answer"), () => {
+  if (writing.isBusy) return tell("The reply is still being written. Your answer will keep.");
+  debate.rounds.push(newRound(debate.draft));
+  debate.draft = "";
+  ask();
+  $("last-turn").scrollIntoView();
 });
-$("regenerate").onclick = () => ask(debate, marks, styles);
+$("regenerate").onclick = () => (writing.isBusy ? stop() : ask());
+
+// A browser gives the clipboard only to a page on this machine, or one served with TLS.
+$("copy").onclick = async () => {
+  try {
+    await navigator.clipboard.writeText(plainText({ ...lastRound(), reply: writing.sofar ?? lastRound().reply }));
+    tell("Copied, with its sources.");
+  } catch {
+    tell("The browser would not copy it. Download it instead.");
+  }
+};
+
+async function download(suffix) {
+  const file = await (await sendJson(`/api/export/${suffix}`, debate)).blob();
+  const words = debate.rounds[0].text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["debate"];
+  element("a", { href: URL.createObjectURL(file), download: `${words.slice(0, 8).join("-")}.${suffix}` }).click();
+}
+
+for (const control of document.querySelectorAll("[data-export]")) {
+  control.onclick = () => download(control.dataset.export).catch((failure) => tell(failure.message));
+}
+
+addEventListener("focus", () => writing.isBusy || refresh());
+
+await open();
+announce();
+document.querySelector("main").hidden = false;
+if (wasWaiting()) ask();
+else if ($("reply").hidden) $("opinion").focus();
