@@ -23,6 +23,7 @@ FLAGS = [
     "--disable-breakpad",
     "--disable-component-update",
     "--disable-domain-reliability",
+    "--disable-gpu",
     "--disable-sync",
     "--no-pings",
     "--window-size=1280,800",

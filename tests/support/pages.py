@@ -10,7 +10,7 @@ from rejoinder.text.quotable import quotable_sentences
 from support.debates import write_lines
 from support.replies import DOCUMENTS
 
-TITLE = "Notes on <i>trams</i> & *more*"
+TITLE = "Notes on trams & *more*"
 
 
 class ByPlace:

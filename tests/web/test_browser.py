@@ -128,7 +128,6 @@ def test_a_correction_in_a_second_tab_stays(browser, url, ratings):
     with another_tab(browser, first):
         select(browser, ".scale label")[0].click()
         wait_for(browser, "Saved")
-    browser.execute_script("dispatchEvent(new Event('focus'))")  # a headless tab never loses it
     wait_until(browser, lambda: scores(browser) == "133333333")
     ratings.save("ann", {list(ratings.of("ann"))[1]: 2})  # which this tab never hears of
     press(browser, Keys.ENTER)
@@ -167,6 +166,5 @@ def test_another_study_gives_its_reason_and_the_answers_wait_for_their_own(brows
         assert "trying again" not in select(browser, "#status")[0].text
     with serving(rating_pages(STUDY, pilot), url):
         browser.refresh()
-        wait_until(browser, lambda: pilot.of("ann"))
-        assert scores(browser) == "45"
+        wait_until(browser, lambda: len(pilot.of("ann")) == 2 and scores(browser) == "45")
     assert (list(pilot.of("ann").values()), other.by_rater()) == ([4, 5], {})

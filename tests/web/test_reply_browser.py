@@ -100,30 +100,19 @@ def test_a_slow_reply_streams_and_loses_no_typing_even_to_a_reload(browser, url,
         key(browser, "#draft", Keys.END, " and after")
     assert QUOTE in settle(browser)
     assert shown(browser, "#draft:focus") == ["Typed meanwhile and after"]
-    assert (
-        len(
-            {
-                span.value_of_css_property("background-color")
-                + span.value_of_css_property("font-style")
-                for span in select(browser, ".argument > span")
-            }
-        )
-        == 3
-    )
+    spans, looks = select(browser, ".argument > span"), ("background-color", "font-style")
+    assert len({tuple(map(span.value_of_css_property, looks)) for span in spans}) == 3
 
 
 def test_two_tabs_that_differ_are_both_kept(browser, url, root):
     start(browser, url)
     settle(browser)
+    # It then does not catch up, like a tab in which a reply ends while nobody looks.
+    browser.execute_script("addEventListener('focus', (e) => e.stopImmediatePropagation(), true)")
     with another_tab(browser, browser.current_url):
         key(browser, "#draft", "From the second tab")
         settle(browser)
-    # As when a reply ends in a tab that nobody is looking at, and so has not caught up.
-    browser.execute_script(
-        """const draft = document.getElementById("draft");
-        draft.value = "From the first tab";
-        draft.dispatchEvent(new Event("input"))"""
-    )
+    key(browser, "#draft", "From the first tab")
     wait_for(browser, "saved as a copy")
     saved = [path.read_text() for path in root.glob("page/debates/*.json")]
     assert sorted("From the first tab" in text for text in saved) == [False, True]
@@ -189,7 +178,6 @@ def test_a_dropped_file_is_indexed_and_markup_stays_text(browser, url):
     start(browser, url, "Lighthouses")
     settle(browser)
     key(browser, "#current .mark")
-    assert MARKUP in shown(browser, "#passage-text")[0]
     assert SCRIPT_URL in shown(browser, "#passage-origin")[0]
     press(browser, Keys.ESCAPE)
     browser.execute_script(
@@ -197,14 +185,17 @@ def test_a_dropped_file_is_indexed_and_markup_stays_text(browser, url):
         dataTransfer.items.add(new File([arguments[1]], arguments[0]));
         dispatchEvent(new DragEvent("drop", { dataTransfer }))""",
         name := "<img src=x>.txt",
-        ferries := "Night ferries carried fewer passengers than the harbour office had hoped for.",
+        f"Night ferries carried fewer passengers than the harbour office had hoped. {MARKUP} Few go.",
     )
     wait_for(browser, name)
     assert_accessible(browser)
+    press(browser, Keys.ESCAPE)
+    key(browser, "#draft", "<i>Night</i> ferries", Keys.TAB, Keys.ENTER)
+    assert "Night ferries carried fewer" in settle(browser)
+    key(browser, "#current .mark")
+    assert MARKUP in shown(browser, "#passage-text")[0]
+    assert name in shown(browser, "#passage-origin")[0]
     assert not select(browser, "body :is(img, script, i, a[href^=javascript])")
-    start(browser, url, "Night ferries")
-    assert ferries in settle(browser)
-    assert name in select(browser, ".sources")[0].text
 
 
 def test_a_toy_planner_is_marked_and_takes_styles(browser, replier):

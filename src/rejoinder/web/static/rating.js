@@ -68,8 +68,8 @@ addEventListener("beforeunload", (event) => {
   if (unsaved.size) event.preventDefault();
 });
 
-// Another tab may have changed an answer meanwhile.
-addEventListener("focus", async () => {
+// Another tab may have changed an answer, or the page before a reload may have just saved one.
+async function catchUp() {
   if (unsaved.size) return save();
   const before = changes;
   const saved = await getJson(form.dataset.answers).catch(() => ({}));
@@ -78,7 +78,8 @@ addEventListener("focus", async () => {
     form.elements[name].value = score;
     markSaved(name, score);
   }
-});
+}
+addEventListener("focus", catchUp);
 
 // A clicked score gives up the focus, or the next key would change it.
 addEventListener("pointerdown", () => (byPointer = true));
@@ -116,4 +117,4 @@ for (const [name, score] of unsaved) {
   if (form.elements[name]) form.elements[name].value = score;
   else unsaved.delete(name);
 }
-if (unsaved.size) save();
+catchUp();
