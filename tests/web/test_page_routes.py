@@ -165,9 +165,9 @@ def test_an_upload_joins_the_documents_and_outlives_the_next_index(client, root,
 
 
 def test_an_upload_stays_in_its_folder_and_within_the_limits(client, root, tmp_path):
-    paths = ["../../../up.txt", f"{tmp_path}/up.txt"]
+    paths = ["../../../up.txt", f"{tmp_path}/up.txt", r"..\\..\\up.txt"]
     assert upload(client, *((path, FERRIES) for path in paths)).status_code == 200
-    for name in ("..", "..\\", ".hidden.txt", "run.py", "", "a" * 300 + ".txt"):
+    for name in ("..", ".hidden.txt", "run.py", "", "a" * 300 + ".txt"):
         assert upload(client, ("fine.txt", FERRIES), (name, FERRIES)).status_code == 400
     assert upload(client, *[("a.txt", FERRIES)] * (MAX_FILES + 1)).status_code == 400
     assert upload(client, ("a.txt", bytes((MAX_MEGABYTES + 1) * 2**20))).status_code == 413

@@ -1,4 +1,5 @@
 import pytest
+import requests
 from selenium.webdriver import Keys
 
 from rejoinder.web.replying import MAX_REQUEST_BYTES, reply_pages
@@ -104,19 +105,24 @@ def test_a_slow_reply_streams_and_loses_no_typing_even_to_a_reload(browser, url,
     assert len({tuple(map(span.value_of_css_property, looks)) for span in spans}) == 3
 
 
-def test_two_tabs_that_differ_are_both_kept(browser, url, root):
+def test_a_tab_follows_another_and_where_they_differ_both_are_kept(browser, url):
     start(browser, url)
     settle(browser)
-    # It then does not catch up, like a tab in which a reply ends while nobody looks.
-    browser.execute_script("addEventListener('focus', (e) => e.stopImmediatePropagation(), true)")
     with another_tab(browser, browser.current_url):
-        key(browser, "#draft", "From the second tab")
+        key(browser, "#draft", "Mine")
         settle(browser)
-    key(browser, "#draft", "From the first tab")
+    wait_until(browser, lambda: shown(browser, "#draft") == ["Mine"])
+
+    # A tab also saves while nobody looks at it, as when its reply ends.
+    route = browser.current_url.replace("?debate=", "api/debates/")
+    saved = requests.get(route, timeout=60).json()
+    saved["debate"]["draft"] = "Theirs"
+    requests.put(route, json=saved | {"tab": "another"}, timeout=60)
+    key(browser, "#draft", Keys.END, " too")
     wait_for(browser, "saved as a copy")
-    saved = [path.read_text() for path in root.glob("page/debates/*.json")]
-    assert sorted("From the first tab" in text for text in saved) == [False, True]
-    assert sorted("From the second tab" in text for text in saved) == [False, True]
+    routes = [route, browser.current_url.replace("?debate=", "api/debates/")]
+    drafts = [requests.get(own, timeout=60).json()["debate"]["draft"] for own in routes]
+    assert drafts == ["Theirs", "Mine too"]
 
 
 def test_edits_show_at_once_and_last_and_a_new_opinion_is_answered(browser, url):
@@ -185,7 +191,7 @@ def test_a_dropped_file_is_indexed_and_markup_stays_text(browser, url):
         dataTransfer.items.add(new File([arguments[1]], arguments[0]));
         dispatchEvent(new DragEvent("drop", { dataTransfer }))""",
         name := "<img src=x>.txt",
-        f"Night ferries carried fewer passengers than the harbour office had hoped. {MARKUP} Few go.",
+        f"Night ferries carried fewer passengers than the harbour had hoped. {MARKUP} Few go.",
     )
     wait_for(browser, name)
     assert_accessible(browser)

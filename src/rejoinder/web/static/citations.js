@@ -48,9 +48,10 @@ export function plainText(round) {
 }
 
 // Only a web address is a link. A file's path, or any other scheme, stays text.
-function origin({ url }) {
+function origin({ url, outlet }) {
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) return element("span", { className: "quiet" }, url);
-  return element("a", { href: url, target: "_blank", rel: "noreferrer" }, new URL(url).host);
+  const { host } = new URL(url);
+  return element("a", { href: url, target: "_blank", rel: "noreferrer" }, host === outlet ? "Open\u00a0it" : host);
 }
 
 // The quote itself, or else the passage's sentence that shares most words with the reply's.

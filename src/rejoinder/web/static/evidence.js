@@ -9,7 +9,9 @@ import { question, wording, write, writing } from "./writing.js";
 
 const SIDES = { against: "Against the opinion", for: "For the opinion" };
 const INTRODUCTION = "What your documents say against the opinion, and for it, will stand here.";
+const FIRST_SHOWN = 3; // of each side, so that both are in view
 
+const unfolded = new Set();
 let state = "";
 
 export const findEvidence = latestOnly(async () => {
@@ -85,13 +87,19 @@ function card(item, key) {
 }
 
 function side([name, heading]) {
-  const points = [...Map.groupBy(debate.evidence[name], ({ point }) => point)];
+  const all = debate.evidence[name];
+  const points = [...Map.groupBy(unfolded.has(name) ? all : all.slice(0, FIRST_SHOWN), ({ point }) => point)];
+  const fold = () => {
+    if (!unfolded.delete(name)) unfolded.add(name);
+    announce();
+  };
+  const more = all.length > FIRST_SHOWN && button(name, unfolded.has(name) ? "Show fewer" : `Show all ${all.length}`, fold);
   const lists = points.flatMap(([point, items]) => [
-    point !== debate.rounds[0].text.trim() && element("p", { className: "quiet" }, `On “${point}”`),
+    !debate.rounds[0].text.trim().startsWith(point) && element("p", { className: "quiet" }, `On “${point}”`),
     element("ul", {}, ...items.map((item) => card(item, `${name} ${item.text}`))),
   ]);
   const nothing = !points.length && element("p", { className: "quiet" }, "Nothing was found.");
-  return element("div", { className: name }, element("h3", {}, heading), nothing, ...lists);
+  return element("div", { className: name }, element("h3", {}, heading), nothing, ...lists, more);
 }
 
 onChange(() => {
