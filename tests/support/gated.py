@@ -11,6 +11,7 @@ class Gated(System):
     """Reasons, quotes and sums up."""
 
     rank = 1
+    obeys_plans = True
 
     def reply(self, request):
         *_, whole = self.drafts(request)
@@ -25,15 +26,16 @@ class Gated(System):
         quote = next(
             s for s in quotable_sentences(hits[0].text) if request.edits.allows(tokenized(s))
         )
+        plan = request.edits.plan or (f"It is doubtful that {last} <img src=x>.",)
         sentences = [
-            Sentence(f"It is doubtful that {last} <img src=x>."),
+            *map(Sentence, plan),
             Sentence(quote, "filler", (), ids, "quote"),
             Sentence("Repairs to the depot had to wait.", "", (), ids, "supported"),
             *(Sentence(f"Think of {phrase}.") for phrase in request.edits.pinned),
         ]
         for end in range(1, len(sentences) + 1):
             text = " ".join(sentence.text for sentence in sentences[:end])
-            yield Reply(self.name, text, tuple(sentences[:end]), tuple(hits), ("free trams",))
+            yield Reply(self.name, text, (*sentences[:end],), (*hits,), ("free trams",), plan=plan)
             while (self.resources.root.path / "wait").exists():
                 time.sleep(0.02)
             if "breaks" in last:

@@ -129,7 +129,7 @@ def test_edits_show_at_once_and_last_and_a_new_opinion_is_answered(browser, url)
     start(browser, url)
     settle(browser)
     key(browser, "#styling summary")
-    wait_for(browser, "Train one with rejoinder run")
+    wait_for(browser, "your own debates with rejoinder run")
     key(browser, "#steering summary", Keys.ENTER, Keys.TAB, "Night buses", Keys.ENTER)
     key(browser, "#bank [value=ban]")
     assert shown(browser, "#edits b") == ["Pinned: night buses", "Banned: free trams"]
@@ -140,6 +140,16 @@ def test_edits_show_at_once_and_last_and_a_new_opinion_is_answered(browser, url)
     wait_for(browser, "answers an earlier wording")
     key(browser, "#regenerate")
     assert "Free trams work for transit" in settle(browser)
+    key(
+        browser,
+        "#planning summary",
+        Keys.ENTER,
+        Keys.TAB * 2,
+        "They cost.",
+        Keys.TAB * 2,
+        Keys.ENTER,
+    )
+    assert "for transit <img src=x>. They cost." in settle(browser)
     key(browser, "#draft", "Zebras", Keys.TAB, Keys.ENTER)
     wait_for(browser, "Nothing bears on that.")
     key(browser, "#turn", Keys.END, " like beehives")

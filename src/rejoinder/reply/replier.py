@@ -71,7 +71,7 @@ class Replier:
         return system_class(self._config(system)).obeys_styles
 
     def offer(self, system: str) -> Offer:
-        return offer(self._config(system), self._root)
+        return offer(self._config(system), self._root, self._settings)
 
     def reply(
         self,

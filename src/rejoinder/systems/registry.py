@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rejoinder.config.plugins import load_class
+from rejoinder.config.settings import Settings
 from rejoinder.config.systems import SystemConfig
 from rejoinder.errors import UserError
 from rejoinder.store.paths import content_id
@@ -22,6 +23,7 @@ class Offer(NamedTuple):
     description: str
     obeys_styles: bool
     is_toy: bool  # it was trained too little to write sense
+    lacks: str  # how to fetch what it needs, if that is not here
 
 
 def system_class(config: SystemConfig) -> type[System]:
@@ -35,11 +37,13 @@ def describe(config: SystemConfig) -> str:
     return config.description or docstring.strip().splitlines()[0].removesuffix(".")
 
 
-def offer(config: SystemConfig, root: Root) -> Offer:
+def offer(config: SystemConfig, root: Root, settings: Settings) -> Offer:
     kind = system_class(config)
     model = root.current(f"models/{config.model}") if kind.trained else None
     least = min(model.rows, model.details.get("steps", model.rows)) if model else TOY_BELOW
-    return Offer(config.name, describe(config), kind.obeys_styles, least < TOY_BELOW)
+    return Offer(
+        config.name, describe(config), kind.obeys_styles, least < TOY_BELOW, kind.lacks(settings)
+    )
 
 
 def is_served(config: SystemConfig) -> bool:

@@ -21,7 +21,8 @@ from rejoinder.systems.writing.models import open_models
 from rejoinder.systems.writing.outline import Point, Step, follow, point_steps
 from rejoinder.systems.writing.sourcing import asks_for_source, sources_of
 from rejoinder.text.sentences import split_sentences
-from rejoinder.text.tokens import holds, tokenized
+from rejoinder.text.terms import holds_any_form
+from rejoinder.text.tokens import tokenized
 
 LEAST_POINTS = 2  # with less evidence than this, the model's own reasons fill in
 LEAST_BACKING = 0.5  # the stance model's probability that a statement is for a user's point
@@ -158,4 +159,4 @@ def _turns(debate: Debate, speaker: str) -> list[str]:
 
 
 def _holds_any(text: str, phrases: Sequence[str]) -> bool:
-    return any(holds(tokenized(text), phrase) for phrase in phrases)
+    return any(holds_any_form(tokenized(text), phrase) for phrase in phrases)

@@ -13,7 +13,7 @@ from flask import Blueprint, Response, abort, render_template, request
 from rejoinder.errors import UserError, unknown
 from rejoinder.progress import current_work
 from rejoinder.reply import Replier, Reply
-from rejoinder.reply.arguments import MAX_PHRASE_CHARACTERS
+from rejoinder.reply.arguments import MAX_LINE_CHARACTERS, MAX_PHRASE_CHARACTERS, MAX_PLAN_LINES
 from rejoinder.sources.formats.registry import SUFFIXES
 from rejoinder.sources.json_values import json_value
 from rejoinder.store.paths import parse_path
@@ -34,6 +34,7 @@ _FIELDS: dict[str, tuple[type, type, str]] = {
     "pin": (list, str, "a list of texts"),
     "ban": (list, str, "a list of texts"),
     "styles": (dict, str, 'an object such as {"1": "claim"}'),
+    "plan": (list, str, "a list of texts"),
 }
 _DEBATE_FIELDS = ("opinion", "history")
 
@@ -55,6 +56,8 @@ def reply_pages(replier: Replier) -> Blueprint:
             "reply.html",
             offers=list(map(replier.offer, replier.systems)),
             max_phrase=MAX_PHRASE_CHARACTERS,
+            plan_lines=MAX_PLAN_LINES,
+            max_line=MAX_LINE_CHARACTERS,
             max_files=MAX_FILES,
             max_megabytes=MAX_MEGABYTES,
             suffixes=SUFFIXES,

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from rejoinder.progress import say
+from rejoinder.progress import bar, say
 from rejoinder.store.documents import FORMAT_VERSION
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import cache_folder
@@ -27,7 +27,8 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> None:
         if not folder.exists():
             say(f"Making a quicker copy of a model in {folder}, once.")
             (draft := Path(scratch, "draft")).mkdir()
-            make(draft)
+            with bar("Preparing a model for its first use"):
+                make(draft)
             draft.rename(folder)
 
 

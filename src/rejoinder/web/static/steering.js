@@ -65,7 +65,11 @@ onChange(() => {
 
   const shown = plan ?? (writing.sofar ?? reply)?.plan ?? [];
   $("planning").hidden = !shown.length;
-  planFields.forEach((field, at) => fill(field, shown[at] ?? ""));
+  const lines = shown.findLastIndex(Boolean) + 1;
+  planFields.forEach((field, at) => {
+    fill(field, shown[at] ?? "");
+    field.parentElement.hidden = at > lines && field !== document.activeElement; // one spare, for a new point
+  });
 });
 
 $("phrase").oninput = () => {
