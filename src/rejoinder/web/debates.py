@@ -131,7 +131,7 @@ def _save(path: AnyPath, change: _Change) -> int:
     debate, revision = change.debate.model_dump(), change.revision
     if path.exists():
         saved = read_document(path)
-        revision = saved["revision"]
+        revision = int(saved["revision"])
         if saved["debate"] == debate:
             return revision
         if revision != change.revision and saved["tab"] != change.tab:

@@ -38,5 +38,6 @@ def load_holdings(root: Root) -> Holdings | None:
     if not index or not (root.path / HOLDINGS).exists():
         return None
     saved = read_document(root.path / HOLDINGS)
-    holdings = Holdings(**saved | {"files": [FileOutcome(**file) for file in saved["files"]]})
+    files = [FileOutcome(**file) for file in saved.pop("files")]
+    holdings = Holdings(files=files, **saved)
     return holdings if holdings.index == index.fingerprint else None
