@@ -2,10 +2,9 @@
 
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace as Record
 
 from rejoinder.reply import Replier, index
-from rejoinder.systems.evidence.candidates import Candidate
-from rejoinder.systems.evidence.finder import Finding, Findings
 from rejoinder.text.quotable import quotable_sentences
 from support.debates import write_lines
 from support.replies import DOCUMENTS
@@ -19,10 +18,10 @@ class ByPlace:
     def find(self, retriever, points, sides):
         (hit,) = retriever.search(points.claim, 1)
         *others, last = (
-            Finding(Candidate(hit, text, frozenset(), 0), points.claim, 0.9, 0, 0)
+            Record(candidate=Record(passage=hit, text=text), point=points.claim, confidence=0.9)
             for text in quotable_sentences(hit.text)
         )
-        return Findings([hit], {"against": others, "for": [last]})
+        return Record(sides={"against": others, "for": [last]})
 
 
 def page_root(folder):

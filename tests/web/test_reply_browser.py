@@ -226,5 +226,6 @@ def test_a_toy_planner_is_marked_and_takes_styles(browser, replier):
         browser.execute_cdp_cmd("Network.setBlockedURLs", {"urls": []})
         assert settle(browser) == replier.reply(OPINION, system="multi-speaker").text
         key(browser, "#styling summary", Keys.ENTER, Keys.TAB, Keys.HOME, Keys.DOWN)
-        assert settle(browser) == replier.reply(OPINION, styles={1: "premise"}).text
+        styled = replier.reply(OPINION, system="multi-speaker", styles={1: "premise"})
+        assert settle(browser) == styled.text
         assert shown(browser, "#styles select")[0] == "premise"

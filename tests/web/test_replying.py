@@ -50,9 +50,10 @@ def test_another_sites_page_is_refused(post):
 
 
 def test_one_request_too_many_is_refused_at_once(post, replier):
+    asked = {"opinion": OPINION, "system": "retrieval"}
     with ThreadPoolExecutor(MAX_WAITING + 1) as pool:
         with replier._lock:
-            sent = [pool.submit(post, json={"opinion": OPINION}) for _ in range(MAX_WAITING + 1)]
+            sent = [pool.submit(post, json=asked) for _ in range(MAX_WAITING + 1)]
             assert next(as_completed(sent, 60)).result().status_code == 503
         assert sorted(s.result().status_code for s in sent) == [200] * MAX_WAITING + [503]
-    assert post(json={"opinion": OPINION}).status_code == 200
+    assert post(json=asked).status_code == 200
