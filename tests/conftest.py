@@ -1,9 +1,11 @@
 import os
 import shutil
+import tarfile
 from pathlib import Path
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["DO_NOT_TRACK"] = "true"
+os.environ["HF_DATASETS_OFFLINE"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "true"
 # Downloaded models outlive the tests' own cache.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
@@ -101,6 +103,14 @@ def demo_root(spark, tmp_path_factory):
 @pytest.fixture
 def root_copy(demo_root, tmp_path):
     return shutil.copytree(demo_root, tmp_path / "root")
+
+
+@pytest.fixture
+def small_root(tmp_path):
+    """The demo with networks of width 4, as the first release left it. It needs no Spark."""
+    with tarfile.open(Path(__file__).parent / "releases/0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path / "release", filter="data")
+    return (tmp_path / "release/root").rename(tmp_path / "rejoinder-out")
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,8 @@ def train_stage(
             raise UserError(f"{task.name} has no examples to train on.")
         tracker = Tracker(root.path, task.settings.services.mlflow_url)
         run = task.mlflow_run(recipe) if world.is_main else None
-        with live_curves(tracker, run) if run else nullcontext(lambda _: None) as publish:
+        curves = live_curves(tracker, run, folder / "data") if run else nullcontext(lambda _: None)
+        with curves as publish:
             progress = fit(task, folder, publish)
             publish(progress.records)
             if not world.is_main:

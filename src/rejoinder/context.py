@@ -2,16 +2,18 @@
 
 import os
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rejoinder.config.data_settings import ServiceSettings
 from rejoinder.config.inputs import Inputs
-from rejoinder.config.load import flatten, load_services, load_settings
+from rejoinder.config.load import flatten, given_settings, load_services, load_settings
 from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
 from rejoinder.store.documents import read_document, write_document
+from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import parse_path
 from rejoinder.store.root import Root
 from rejoinder.store.s3 import ENDPOINT_VARIABLE, S3Path
@@ -25,6 +27,18 @@ class Context:
     root: Root
     settings: Settings
     demo: bool  # whether the data is the demo's
+    given: Mapping[str, str] = field(default_factory=dict)  # the origin of each setting it gives
+
+    def differences(self, used: Mapping[str, Any]) -> list[str]:
+        """The settings that a result recorded with other values than these."""
+        wanted = flatten(self.settings)
+        return [k for k in used if k in wanted and fingerprint(used[k]) != fingerprint(wanted[k])]
+
+    @property
+    def usual(self) -> "Context":
+        """That of a command in this root that gives no settings."""
+        settings = load_settings(saved=_saved(self.root).get("settings"))
+        return Context(self.root, settings, self.demo)
 
     def save_settings(self) -> None:
         saved = {"demo": self.demo, "settings": flatten(self.settings)}
@@ -62,7 +76,7 @@ def starting(
             f"{opened.path} was prepared from your own data, which the demo's would replace. "
             "Give --debates and --news again, or another --root for the demo."
         )
-    return Context(opened, settings, inputs.is_demo)
+    return Context(opened, settings, inputs.is_demo, given_settings(config, assignments or ()))
 
 
 def continuing(
@@ -73,7 +87,8 @@ def continuing(
     saved = _saved(opened)
     earlier = None if preset else saved.get("settings")
     settings = load_settings(preset or "default", config, assignments or (), earlier)
-    return Context(opened, settings, saved.get("demo", False))
+    given = given_settings(config, assignments or ())
+    return Context(opened, settings, saved.get("demo", False), given)
 
 
 def indexing(root: str, config: Path | None, assignments: list[str]) -> Context:

@@ -1,6 +1,7 @@
-"""What is stale, and what runs next. Spark and torch load only in the steps that use them."""
+"""What each command runs, in order. Spark and torch load only in the steps that use them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,12 +10,18 @@ from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.setting_types import Negatives
 from rejoinder.config.settings import Settings
-from rejoinder.config.switches import DATA_SWITCHES_OFF
 from rejoinder.config.systems import SystemConfig, load_system, load_systems, system_name
 from rejoinder.context import Context
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
-from rejoinder.store.ids import fingerprint
+from rejoinder.staleness import (
+    NoModelError,
+    baseline_name,
+    contradicted,
+    intended_model,
+    prepared,
+    up_to_date,
+)
 from rejoinder.store.paths import AnyPath, parse_path
 from rejoinder.store.root import Result, Root
 from rejoinder.store.schemas import SPLITS
@@ -25,6 +32,7 @@ from rejoinder.train.tasks import TASKS, trainer
 
 if TYPE_CHECKING:
     from rejoinder.evaluate.compare.comparison import Report
+    from rejoinder.evaluate.compare.scorecard import Scorecard
     from rejoinder.evaluate.scores.scorer import ModelScorer
 
 DEMO_NOTICE = (
@@ -41,19 +49,18 @@ JUDGING_NEGATIVES: tuple[Negatives, ...] = ("hard", "easy")
 class Evaluation(NamedTuple):
     report: "Report"
     page: AnyPath  # report.html
-    mlflow: str  # the server's address, or the command that opens the local database
+    mlflow: str  # how to open its runs
 
 
 def run(context: Context, inputs: Inputs, everything: bool = False) -> Evaluation:
     """`everything` adds the other systems of both papers, and the relevance models."""
     papers = [name for name in shipped("systems") if not load_system(name).extension]
     systems = load_systems([*context.settings.run.systems, *(papers if everything else ())])
-    _check_pretrained_models(context.settings, systems)
+    baseline_name(context)
+    check_pretrained_models(context.settings, systems)
     vocabulary = prepare(context, inputs, "vocabulary")
     examples = context.root.source(vocabulary, "examples")
-    models = [system.model for system in systems if system_class(system).trained]
-    here = [system for system in map(load_system, models) if not _other_root(context, system)]
-    models = [*filter(None, (system.start_from for system in here)), *models]
+    models = models_to_train(context, systems)
     for split in SPLITS if models else ["test"]:
         split_size(examples, split)
     if everything:
@@ -61,10 +68,17 @@ def run(context: Context, inputs: Inputs, everything: bool = False) -> Evaluatio
 
         for negatives in JUDGING_NEGATIVES:
             train_relevance(context.root, vocabulary, negatives, context.settings)
-    for name in dict.fromkeys(models):
+    for name in models:
         train(context, name)
     generate(context, [system.reference for system in systems])
     return evaluate(context, [system.name for system in systems])
+
+
+def models_to_train(context: Context, systems: Sequence[SystemConfig]) -> list[str]:
+    """Those that others start from come first."""
+    models = [system.model for system in systems if system_class(system).trained]
+    here = [system for system in map(load_system, models) if not _other_root(context, system)]
+    return list(dict.fromkeys([*filter(None, (system.start_from for system in here)), *models]))
 
 
 def prepare(context: Context, inputs: Inputs, last: str) -> Result:
@@ -92,7 +106,7 @@ def _train_network(context: Context, name: str) -> Result:
     system = load_system(name)
     if not system_class(system).trained:
         raise UserError(f"{system.name} needs no training. Run `rejoinder generate {name}`.")
-    vocabulary, system = _prepared(context, "vocabulary"), load_system(system.model)
+    vocabulary, system = prepared(context, "vocabulary"), load_system(system.model)
     pretrained = _pretrained(context, system, vocabulary) if system.start_from else None
     from rejoinder.devices.launch import launch
     from rejoinder.train.tasks.text_task import train_system
@@ -104,28 +118,38 @@ def _train_network(context: Context, name: str) -> Result:
 
 def generate(context: Context, names: Sequence[str]) -> list[Result]:
     systems = load_systems(names or context.settings.run.systems)
-    examples = _prepared(context, "examples")
+    examples = prepared(context, "examples")
     sources = {}
     for system in systems:
-        trained = up_to_date(context.root, f"models/{system.model}", examples)
-        untrained = f"{system.name} has no up-to-date model: `rejoinder train {system.model}`"
-        if not system_class(system).trained:
-            sources[system] = examples
-        elif trained:
-            sources[system] = trained
-        elif names:
-            raise UserError(f"{untrained} makes one.")
-        else:
-            warn(f"{untrained} makes one. Skipped.")
+        try:
+            trained = system_class(system).trained
+            sources[system] = _model(context, system, examples) if trained else examples
+        except NoModelError as error:
+            if names:
+                raise
+            warn(f"{error} Skipped.")
     from rejoinder.devices.launch import launch
     from rejoinder.evaluate.outputs import generate_all
 
     return launch(partial(generate_all, context.root, sources, context.settings), context.settings)
 
 
+def _model(context: Context, system: SystemConfig, examples: Result) -> Result:
+    """The one that the command means. It becomes the root's, as if it had just been trained."""
+    root, stage = context.root, f"models/{system.model}"
+    model = intended_model(context, system.model)
+    if model and model != root.current(stage):
+        root.make_current(model)
+    if model := up_to_date(root, stage, examples):
+        return model
+    raise NoModelError(
+        f"{system.name} has no up-to-date model: `rejoinder train {system.model}` makes one."
+    )
+
+
 def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
-    root = context.root
-    examples = _prepared(context, "examples")
+    root, baseline = context.root, baseline_name(context)
+    examples = prepared(context, "examples")
     first = map(system_name, context.settings.run.systems)
     outputs = {
         name: result
@@ -134,30 +158,49 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     }
     if not outputs:
         raise UserError("No system has up-to-date replies. Run `rejoinder generate` first.")
+    for result in outputs.values():
+        if keys := contradicted(context, result):
+            used = ", ".join(f"{key}={result.settings[key]}" for key in keys)
+            warn(f"{result.stage} has {used}. `evaluate` scores the replies generated last.")
     from rejoinder.evaluate.compare.comparison import compare
-    from rejoinder.evaluate.compare.from_root import scorecards
     from rejoinder.evaluate.compare.report import write_report
-    from rejoinder.evaluate.scoring import score_system
-    from rejoinder.tracking.results import log_results
+    from rejoinder.tracking.results import log_results, log_tests
 
+    cards = score(context, outputs)
+    report = compare(cards, baseline, context.settings.run.shuffles)
+    tracker = Tracker(root.path, context.settings.services.mlflow_url)
+    with tracker.optional():
+        for name, result in outputs.items():
+            logged = log_results(tracker, root, result, cards[name])
+            log_tests(logged, report, name)
+            report["runs"][name]["run_id"] = logged.id
+    return Evaluation(report, write_report(root.path, report), tracker.how_to_open())
+
+
+def score(context: Context, outputs: Mapping[str, Result]) -> dict[str, "Scorecard"]:
+    """`outputs` are by system, and all of one examples table."""
+    from rejoinder.evaluate.compare.from_root import scorecards
+    from rejoinder.evaluate.scoring import score_system
+
+    root, usual = context.root, context.usual
+    examples = root.source(next(iter(outputs.values())), "examples")
     models, judged = _scoring_models(root, examples), _judgements(context, outputs)
     scores = {
         name: score_system(root, name, result, models, judged.get(name))
         for name, result in outputs.items()
     }
-    notice = DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
-    cards = scorecards(root, scores, notice)
-    baseline = system_name(context.settings.run.baseline)
-    report = compare(cards, baseline, context.settings.run.shuffles)
-    page = write_report(root.path, report)
-    tracker = Tracker(root.path, context.settings.services.mlflow_url)
-    with tracker.optional():
-        for name, result in outputs.items():
-            log_results(tracker, root, result, cards[name], report)
-    return Evaluation(report, page, tracker.how_to_open)
+    cards = scorecards(root, scores, data_notice(context, examples))
+    for name, card in cards.items():
+        own = {k: v for k, v in card.settings.items() if examples.settings.get(k) != v}
+        cards[name] = replace(card, changed=usual.differences(own))
+    return cards
 
 
-def _check_pretrained_models(settings: Settings, systems: Sequence[SystemConfig]) -> None:
+def data_notice(context: Context, examples: Result) -> str:
+    return DEMO_NOTICE * context.demo if examples.upstream else NO_HISTORY_NOTICE
+
+
+def check_pretrained_models(settings: Settings, systems: Sequence[SystemConfig]) -> None:
     """Before the hours of work that come ahead of their use."""
     chosen = flatten(settings)
     models = {
@@ -220,34 +263,3 @@ def _judgements(context: Context, outputs: Mapping[str, Result]) -> dict[str, Re
 
     judges = Judges(context.settings.judges, pick_device(context.settings.run.device))
     return {name: judge_system(context.root, name, own, judges) for name, own in outputs.items()}
-
-
-def up_to_date(root: Root, stage: str, examples: Result) -> Result | None:
-    """The stage's result, unless the examples, vocabulary or model behind it have been replaced."""
-    result = root.current(stage)
-    if not result:
-        return None
-    replaced = set(root.outdated_by(result)) - {*examples.upstream}
-    if (start := result.settings.get("system.start_from")) and load_system(start).plans:
-        planner = root.current(f"models/{start}")
-        if planner and planner.fingerprint != result.settings["pretraining.model"]:
-            replaced.add(planner.stage)
-    if replaced:
-        warn(f"{stage} is left out: {', '.join(sorted(replaced))} changed after it was made.")
-    return None if replaced else result
-
-
-def _prepared(context: Context, stage: str) -> Result:
-    result = context.root.require(stage, "prepare")
-    wanted = flatten(context.settings)
-    changed = context.root.outdated_by(result) + [
-        key
-        for key, used in (DATA_SWITCHES_OFF | result.settings).items()
-        if fingerprint(used) != fingerprint(wanted[key])
-    ]
-    if changed:
-        warn(
-            f"{', '.join(changed)} changed after {stage} was made, and it is used as it is. "
-            "`rejoinder prepare`, given the inputs again, brings it up to date."
-        )
-    return result

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import math
 import shutil
 
 import pandas as pd
@@ -15,8 +16,8 @@ from support.trained import runs
 QUICK = ["--set", "run.shuffles=200"]
 
 
-def evaluate(root):
-    done = rejoinder("evaluate", "--root", root.path, *QUICK)
+def evaluate(root, *arguments):
+    done = rejoinder("evaluate", "--root", root.path, *QUICK, *arguments)
     assert (done.status, "Not logged" in done.err) == (0, False), done.err
     return done
 
@@ -83,7 +84,7 @@ def test_the_latest_run_is_the_one_scored_last_and_others_go_by_id(scored, copy)
     assert sorted(scored.path.rglob("*")) == before
     assert compared(copy)[0]["systems"]["multi"]["length"] == 1
     listed = rejoinder("compare", "--root", copy.path, "--list").out.splitlines()
-    ids = [line[:6] for line in listed if line.endswith("multi")]
+    ids = [line[:6] for line in listed if "  multi  search.beam=" in line]
     report, _ = compared(copy, *ids, "--baseline", ids[1])
     assert list(report["systems"]) == ["multi [search.beam=1]", "multi [search.beam=5]"]
     assert report["baseline"] == "multi [search.beam=5]"
@@ -162,11 +163,71 @@ def test_a_run_that_a_root_shares_with_its_copy_is_read_where_it_was_scored_last
         assert "no scorecard" not in compared(copy, "--root", earlier, *wanted)[1]
 
 
+def test_a_changed_setting_is_named_in_the_report_and_in_mlflow(copy):
+    stored_outputs(copy, "multi", target, {"search.beam": 1})
+    assert "multi [search.beam=1]" in " ".join(evaluate(copy).out.split())
+    run = json.loads((copy.path / "report.json").read_text())["runs"]["multi"]
+    named = {run.info.run_name: run.info.run_id for run in runs(copy.path)}
+    assert sorted(named) == ["multi", "multi [search.beam=1]", "single"]
+    assert (run["run_id"], run["settings"]) == (named[run["label"]], ["search.beam=1"])
+    page = (copy.path / "report.html").read_text().partition('id="runs"')[2]
+    assert all(fact in page for fact in (run["run_id"][:8], run["scored"][:10], "search.beam=1"))
+
+
+def test_three_runs_of_a_system_show_each_differing_setting(copy):
+    for beam, tokens in ((5, 50), (1, 50), (1, 9)):
+        settings = {"search.beam": beam, "search.max_sentence_tokens": tokens}
+        stored_outputs(copy, "retrieval", target, settings)
+        evaluate(copy)
+    listed = rejoinder("compare", "--root", copy.path, "--list").out.splitlines()
+    ours = [line for line in listed if "retrieval" in line]
+    assert ours[0].endswith("retrieval  search.beam=1  search.max_sentence_tokens=9")
+    assert list(compared(copy, *(line[:8] for line in ours))[0]["systems"]) == [
+        f"retrieval [search.beam={beam}, search.max_sentence_tokens={tokens}]"
+        for beam, tokens in ((1, 9), (1, 50), (5, 50))
+    ]
+    assert len({run.info.run_name for run in runs(copy.path)}) == 5
+
+
+def test_mlflow_keeps_only_the_latest_p_values(copy):
+    evaluate(copy, "--set=run.baseline=multi")
+    logged = {run.info.run_name: run.data for run in runs(copy.path)}
+    tests = [p for name, p in logged["multi"].metrics.items() if name.endswith("_p")]
+    assert tests
+    assert all(map(math.isnan, tests))
+    assert "tested_against" not in logged["multi"].tags
+    assert logged["single"].tags["tested_against"] == "multi"
+    assert logged["single"].metrics["bleu2_p"] < 0.02
+
+
+def test_a_name_takes_a_run_from_each_root(scored, copy):
+    assert "very same run of multi" in compared(scored, "--root", copy.path, "multi")[1]
+    client = Tracker(copy.path).client()
+    for run in runs(copy.path):
+        client.delete_run(run.info.run_id)
+    shutil.rmtree(copy.path / "outputs/single")
+    evaluate(copy)
+    report, warned = compared(scored, "--root", copy.path, "multi", "single")
+    assert sorted(report["systems"]) == ["multi [a root]", "multi [copy]", "single"]
+    assert f"{copy.path} has no scored run of single" in warned
+
+
+def test_the_report_opens_with_the_lead_and_marks_the_baseline_and_the_best(scored):
+    page = (scored.path / "report.html").read_text()
+    opening = page.partition("</h1>")[2].partition("<nav>")[0]
+    assert "multi (100.00) leads on BLEU-2, ahead of single" in opening
+    assert "is unlikely to be chance" in opening
+    assert "single<small>baseline</small>" in page
+    assert "<mark>100.00</mark>" in page
+    assert "<mark>3.00</mark>" not in page  # No length is the best.
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["mutli"], "Did you mean 'multi'?"),
         (["--baseline", "abcdef"], "compare --list"),
+        (["--set", "run.baseline=mutli"], "Unknown system 'mutli'"),
         (["--output", "table.pdf"], "Give --format"),
         (["--output", "no/such/folder.md"], "Cannot write"),
         (["--root", "nowhere"], "no scored run"),

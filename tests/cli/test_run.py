@@ -13,7 +13,7 @@ from support.commands import rejoinder, show, stages
 from support.debates import write_lines
 
 PLANNERS = ["single", "multi", "multi-speaker", "fixed-speaker"]
-SYSTEMS = ["retrieval", "generic", *PLANNERS]
+SYSTEMS = ["retrieval", "generic", *PLANNERS, "people"]
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_replies_of_a_replaced_model_are_not_reported(root_copy):
     done = rejoinder("evaluate", *short, "--set", "run.baseline=Multi")
     assert "outputs/fixed-speaker is left out: models/multi-speaker changed" in done.err
     report = json.loads((root_copy / "report.json").read_text())
-    assert list(report["systems"]) == SYSTEMS[:4]
+    assert list(report["systems"]) == [*SYSTEMS[:4], "people"]
     assert report["baseline"] == "multi"
     assert "mechanics only" in report["notice"]
 

@@ -67,7 +67,7 @@ def test_a_new_score_gets_its_interval_its_test_and_its_place_everywhere(root, a
     assert report["systems"]["multi"]["refusals_p"] < 0.02
     assert "How often a reply says no." in (root.path / "report.html").read_text()
     table = succeed("compare", root, "--format=markdown").partition("### Manners")[2]
-    assert "| multi | 91.67 (75.00\N{EN DASH}100.00, p=0.0" in table
+    assert "| multi | **91.67** (75.00\N{EN DASH}100.00, p=0.0" in table
     (metrics,) = [run.data.metrics for run in runs(root.path) if run.info.run_name == "multi"]
     assert metrics["refusals"] == 1100 / 12
     assert metrics["refusals_p"] == report["systems"]["multi"]["refusals_p"]
@@ -125,7 +125,8 @@ def test_a_mistake_in_a_new_score_is_named(root, add_score, right, wrong, messag
         score_system(root, "generic", stored_outputs(root, "generic", target))
 
 
-def test_the_first_releases_scores_keep_their_fingerprint(root):
+def test_the_first_releases_scores_keep_their_fingerprint(root, monkeypatch):
+    monkeypatch.setattr(registry, "MODULES", ("bleu", "rouge", "meteor", "diversity", "style"))
     outputs = stored_outputs(root, "generic", target)
     released = Recipe("scores/generic", 2, {}, [outputs])
     assert score_system(root, "generic", outputs).fingerprint == released.fingerprint

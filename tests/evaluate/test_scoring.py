@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from rejoinder.bench.scoring import measure
@@ -5,7 +7,8 @@ from rejoinder.evaluate.corpus import describe_corpus
 from rejoinder.evaluate.scoring import read_analysis, score_system
 from rejoinder.store.root import Root
 from rejoinder.store.tables import read_rows
-from support.scored import stored_examples, stored_outputs
+from support.commands import rejoinder
+from support.scored import stored_examples, stored_outputs, target
 
 
 @pytest.fixture
@@ -35,6 +38,28 @@ def test_planned_styles_are_matched_with_the_targets_sentence_by_sentence(root):
     assert scores["commonest_style_accuracy"] == pytest.approx((50 + 100 + 100) / 3)
 
 
+def test_length_is_taken_out_of_bleu_and_its_penalty_is_reported(root):
+    def padded(row):
+        return " ".join([*target(row).split(), *["pad"] * 30][: 20 + len(row["thread_id"])])
+
+    long = score_system(root, "generic", stored_outputs(root, "generic", padded)).details
+    # Of the first 20 tokens, a thread's three replies have 12 words and 9 pairs right.
+    assert long["bleu2_equal_length"] == pytest.approx(100 * (12 / 60 * 9 / 57) ** 0.5)
+    assert (long["brevity_penalty"], long["bleu2_single"] < long["bleu2_equal_length"]) == (1, True)
+    short = score_system(root, "multi", stored_outputs(root, "multi", lambda _: "so no")).details
+    assert short["brevity_penalty"] == pytest.approx(math.exp(1 - 4 / 2))
+
+
+def test_people_answer_with_another_reply_that_is_then_no_reference(root):
+    assert rejoinder("generate", "people", "--root", root.path).status == 0
+    outputs = root.current("outputs/people")
+    texts = {row["sample_id"]: row["text"] for row in read_rows(outputs.data)}
+    assert (texts["t3-0"], texts["t3-1"]) == ("Nobody wants that", "Topic3 is bad So no")
+    assert texts["t3-2"] in (texts["t3-0"], texts["t3-1"])  # No other reply has its history.
+    by_history = read_analysis(score_system(root, "people", outputs))["by_history"]
+    assert by_history[0]["scores"]["rouge_l"] == 0
+
+
 def test_the_corpus_is_counted(root):
     corpus = describe_corpus(root, root.current("examples"))
     assert corpus["splits"] == {
@@ -50,5 +75,5 @@ def test_the_corpus_is_counted(root):
 
 def test_the_benchmark_scores_and_tests_what_it_says():
     measured = measure(200, 10)
-    assert (measured["outputs"], measured["scores_tested"]) == (200, 15)
+    assert (measured["outputs"], measured["scores_tested"]) == (200, 16)
     assert measured["references_per_output"] > 2

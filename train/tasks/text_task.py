@@ -105,8 +105,7 @@ class TextTask(TextObjective, Task):
 
     def mlflow_run(self, recipe: Recipe) -> RunSpec:
         """The system's own run, to which `evaluate` adds its scores."""
-        used = recipe.all_settings | flatten(self.settings, "search")
-        data = self._prepared.fingerprint
+        used, data = recipe.all_settings, self._prepared.fingerprint
         return RunSpec(self.name, self._system.description, recipe.fingerprint, data, used)
 
 

@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,8 +13,9 @@ from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
 
 if TYPE_CHECKING:
-    from rejoinder.config.settings import RunSettings
+    from rejoinder.context import Context
     from rejoinder.evaluate.compare.comparison import Report
+    from rejoinder.evaluate.compare.scorecard import Scorecard
     from rejoinder.tracking.scored_runs import Logged
 
 Format = Literal["terminal", "markdown", "latex", "csv", "html", "json"]
@@ -33,7 +33,7 @@ _SUFFIXES: dict[str, Format] = {
 def compare(
     runs: Annotated[
         list[str] | None,
-        Argument(help="Systems or MLflow run ids. By default, the latest run of each system."),
+        Argument(help="Systems or MLflow run ids. By default, the latest run or sweep of each."),
     ] = None,
     roots: Annotated[
         list[str] | None, Option("--root", metavar="URI", help="Whose runs; repeatable.")
@@ -48,6 +48,10 @@ def compare(
     output: Annotated[Path | None, Option(metavar="FILE", help="By default, stdout.")] = None,
     examples: Annotated[bool, Option("--examples", help="Replies in place of scores.")] = False,
     listed: Annotated[bool, Option("--list", help="List the scored runs and their ids.")] = False,
+    mean: Annotated[
+        bool | None,
+        Option("--mean/--no-mean", help="Average over seeds. By default, within each sweep."),
+    ] = None,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
@@ -65,7 +69,7 @@ def compare(
     if listed:
         _print_runs(known)
         return
-    report = _report(known, runs or [], baseline, contexts[0].settings.run)
+    report = _report(known, runs or [], baseline, contexts[0], mean)
     if output or form != "terminal":
         for warning in report["warnings"]:
             warn(warning)
@@ -86,31 +90,59 @@ def _format_of(output: Path | None) -> Format:
 
 
 def _print_runs(runs: Sequence["Logged"]) -> None:
-    for run in {run.run_id: run for run in runs}.values():
-        scored = datetime.fromtimestamp(run.scored, UTC)
-        print(f"{run.run_id}  {scored:%Y-%m-%d %H:%M} UTC  data {run.outline.data}  {run.name}")
+    from rejoinder.evaluate.compare.labels import SHORT_ID, assignments, differing
+
+    cards = {run.run_id: run.outline for run in runs}.values()
+    names = {card.name for card in cards}
+    varied = {name: differing(c.settings for c in cards if c.name == name) for name in names}
+    for card in cards:
+        sweep = [f"in sweep {card.sweep[:SHORT_ID]}"] if card.sweep else []
+        when = f"{card.scored[:16].replace('T', ' ')} UTC"
+        settings = assignments(card.settings, varied[card.name])
+        print(card.run_id, when, f"data {card.data}", card.name, *settings, *sweep, sep="  ")
 
 
 def _report(
-    known: Sequence["Logged"], wanted: Sequence[str], baseline: str | None, settings: "RunSettings"
+    known: Sequence["Logged"],
+    wanted: Sequence[str],
+    baseline: str | None,
+    context: "Context",
+    mean: bool | None,
 ) -> "Report":
     from rejoinder.config.systems import system_name
-    from rejoinder.evaluate.compare import comparison
-    from rejoinder.tracking.scored_runs import find_run, latest_runs
+    from rejoinder.evaluate.compare.comparison import compare
+    from rejoinder.evaluate.compare.labels import labelled
+    from rejoinder.evaluate.compare.seeds import averaged
+    from rejoinder.staleness import baseline_name
+    from rejoinder.tracking.choosing import Runs
 
+    def rows(chosen: Sequence["Logged"]) -> dict[str, "Scorecard"]:
+        cards = [run.scorecard() for run in runs.once(chosen)]
+        return labelled(cards if mean is False else averaged(cards, everywhere=bool(mean)))
+
+    runs, settings = Runs(known, all_seeds=bool(mean)), context.settings.run
     order = [system_name(reference) for reference in settings.systems]
-    chosen = [find_run(known, name) for name in wanted] or latest_runs(known, order)
-    if baseline:
-        named = [run for run in chosen if run.name == baseline.strip().lower()]
-    else:  # as in `evaluate`, where it may have had oracle evidence
-        named = [run for run in chosen if run.system == system_name(settings.baseline)]
-    against = min(named, key=lambda run: run.name != run.system, default=None)
+    chosen = [run for name in wanted for run in runs.find(name)] or runs.latest(order)
+    cards, name = rows(chosen), (baseline or system_name(settings.baseline)).strip().lower()
+    against = _row_of(name, cards)
+    if not baseline and all(run.system != name for run in known):
+        baseline_name(context)  # A mistyped name is refused.
     if baseline and not against:
-        chosen.append(against := find_run(known, baseline))
-    once = {run.run_id: run for run in chosen}.values()
-    cards = comparison.labelled([run.scorecard() for run in once])
-    labels = {card.run_id: label for label, card in cards.items()}
-    return comparison.compare(cards, labels[against.run_id] if against else None, settings.shuffles)
+        added = runs.find(name)
+        cards = rows([*chosen, *added])
+        against = _row_of(added[0].run_id, cards)
+    return compare(cards, against, settings.shuffles)
+
+
+def _row_of(wanted: str, cards: Mapping[str, "Scorecard"]) -> str | None:
+    """By its label or a whole id, or else the first of that name, or else of that system."""
+
+    def matches(label: str) -> list[bool]:
+        card = cards[label]
+        ids = [run.run_id for run in card.seeds or [card]]
+        return [wanted in (label.lower(), *ids), wanted == card.name, wanted == card.system]
+
+    return max((label for label in cards if any(matches(label))), key=matches, default=None)
 
 
 def _text(report: "Report", form: Format, examples: bool, styled: bool) -> str:
@@ -128,7 +160,8 @@ def _text(report: "Report", form: Format, examples: bool, styled: bool) -> str:
     from rejoinder.evaluate.compare.terminal import terminal
 
     chosen = tables.example_tables(report) if examples else tables.all_tables(report)
-    notes = [*report["warnings"], report["notice"], "" if examples else tables.legend(report)]
+    verdict, legend = ("", "") if examples else (tables.verdict(report), tables.legend(report))
+    notes = [verdict, *report["warnings"], report["notice"], legend]
     notes = list(filter(None, notes))
     if form == "terminal":
         return terminal(chosen, notes, styled)

@@ -21,9 +21,9 @@ from rejoinder.evaluate.study.raters import similar_names
 from rejoinder.evaluate.study.ratings import rater_name
 from rejoinder.evaluate.study.results import RatingsTable, StudyResults
 from rejoinder.progress import say, warn
+from rejoinder.staleness import up_to_date
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Result, Root
-from rejoinder.workflow import up_to_date
 
 THREADS = 43
 SEED = 1

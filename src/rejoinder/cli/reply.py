@@ -21,7 +21,9 @@ def reply(
     root: RootFolder = DEFAULT_ROOT,
     system: Annotated[
         str | None,
-        Option(metavar="NAME", help="A system, or a .py file with one; by default the best."),
+        Option(
+            metavar="NAME", help="A system, a .py file or a model's folder; by default the best."
+        ),
     ] = None,
     pin: Annotated[
         list[str] | None, Option(metavar="PHRASE", help="Put it in the plan; repeatable.")
@@ -47,13 +49,14 @@ def reply(
     from rejoinder.cli.startup import skip_pandas
     from rejoinder.config.plugins import is_python_file
     from rejoinder.reply import Replier
+    from rejoinder.systems.folders import is_folder
 
     skip_pandas()
     turns, styles = read_history(history) if history else [], _styles(style or [])
     opinion = piped_opinion() if opinion == "-" else opinion
-    own = [system] if system and is_python_file(system) else []
+    own = [system] if system and (is_python_file(system) or is_folder(system)) else []
     replier = Replier(root, config=config, overrides=assignments or (), systems=own)
-    system = Path(own[0]).stem if own else system
+    system = replier.own_systems[0] if own else system
     drafts = replier.stream(
         opinion, turns, system=system, pin=pin or (), ban=ban or (), styles=styles, plan=plan or ()
     )
@@ -68,7 +71,8 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = 8071,
     system: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Offer this .py file's too; repeatable.")
+        list[str] | None,
+        Option(metavar="PATH", help="Offer this .py file or model's folder too; repeatable."),
     ] = None,
     config: Config = None,
     assignments: Assignments = None,

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from rejoinder.evaluate.compare.comparison import Report
 from rejoinder.evaluate.compare.scorecard import ShownReply, ShownSentence
-from rejoinder.evaluate.compare.tables import Cell, label, score_table, speaker
+from rejoinder.evaluate.compare.tables import Cell, label, score_table, speaker, verdict
 from rejoinder.evaluate.compare.terminal import grids, plain_console
 from rejoinder.evaluate.scores.groups import NOT_QUALITY
 from rejoinder.evaluate.scores.registry import MAIN_SCORE, all_scores, by_group
@@ -20,16 +20,22 @@ EXCERPT_CHARACTERS = 300
 SHOWN_PHRASES = 5
 
 
-def print_summary(report: Report, page: AnyPath, mlflow_command: str) -> None:
+def print_summary(report: Report, page: AnyPath, mlflow: str) -> None:
+    print_scores(report)
+    console = plain_console()
+    console.print(_caption(report))
+    _print_example(console, report)
+    console.print(f"\nReport: {page}\nMLflow: {mlflow}", soft_wrap=True)
+
+
+def print_scores(report: Report) -> None:
     console = plain_console()
     for headings in _headlines():
         table = score_table(report, headings)
         if bare := [[Cell(cell.text) for cell in row] for row in table.rows]:
             console.print(*grids(replace(table, rows=bare), console.width), sep="")
-    for line in filter(None, [_caption(report), *report["warnings"], report["notice"]]):
+    for line in filter(None, [verdict(report), *report["warnings"], report["notice"]]):
         console.print(line)
-    _print_example(console, report)
-    console.print(f"\nReport: {page}\nMLflow: {mlflow_command}", soft_wrap=True)
 
 
 def _headlines() -> list[dict[str, str]]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
@@ -50,14 +50,24 @@ def _layered(
         values |= _checked(_dotted(read_toml(path)), str(path))
     # A saved system's package may be gone, which must not stop a command that never runs it.
     values |= _checked(saved, "the root's settings.json", system=str)
+    for _, layer in _given(config, assignments):
+        values |= layer
+    return values
+
+
+def given_settings(config: Path | None, assignments: Sequence[str]) -> dict[str, str]:
+    """Where each setting that a command gives comes from: the file's name, or `--set`."""
+    return {key: origin for origin, layer in _given(config, assignments) for key in layer}
+
+
+def _given(config: Path | None, assignments: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     if config:
-        values |= _checked(_dotted(read_toml(config)), str(config))
+        yield str(config), _checked(_dotted(read_toml(config)), str(config))
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         if not equals:
             raise UserError(f"--set takes key=value, such as train.epochs=2, not '{assignment}'.")
-        values |= _checked({key.strip(): value.strip()}, "--set")
-    return values
+        yield "--set", _checked({key.strip(): value.strip()}, "--set")
 
 
 def flatten(settings: Settings, *sections: str) -> dict[str, Any]:

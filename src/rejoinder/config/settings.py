@@ -244,7 +244,7 @@ class RunSettings:
     device: Literal["auto", "cpu", "cuda"]
     log_every: Size
     decode_batch: Size
-    baseline: SystemName
+    baseline: str  # An imported system is known only to its root, so the workflow checks this.
     shuffles: Size
 
     def __post_init__(self) -> None:

@@ -7,3 +7,6 @@ compares recorded settings must fill them in, or it would miss that one of them 
 # These change the examples.
 DATA_SWITCHES_OFF: dict[str, object] = {"turns.last": 0, "threads.columns": ()}
 SWITCHES_OFF = DATA_SWITCHES_OFF | {"test.debates": 0, "hybrid.enabled": False}
+
+# Recorded by a system whose replies are other samples' targets. It is a yardstick, and no rival.
+BORROWS_TARGETS = "system.borrows_targets"

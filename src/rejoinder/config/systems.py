@@ -107,9 +107,15 @@ def load_system(name: str) -> SystemConfig:
     raise unknown("system", name, system_names())
 
 
-def _from_outside(name: str, reference: str) -> SystemConfig:
-    if name in shipped("systems"):
-        raise UserError(f"{reference} has the name of rejoinder's own {name}. Rename it.")
+def outside_name(name: str, origin: str = "") -> str:
+    """A name that a system from elsewhere may take. `origin` is any file or class of its."""
+    name, origin = name.lower(), origin or f"'{name}'"
+    if name in (*shipped("systems"), "human"):  # Reports and studies call the targets that.
+        raise UserError(f"{origin} has the name of rejoinder's own {name}. Rename it.")
     if not _NAME.fullmatch(name):
-        raise UserError(f"Rename {reference}: a system's name is up to 64 of a-z, 0-9, - and _.")
-    return SystemConfig(name, reference, extension=True)
+        raise UserError(f"Rename {origin}: a system's name is up to 64 of a-z, 0-9, - and _.")
+    return name
+
+
+def _from_outside(name: str, reference: str) -> SystemConfig:
+    return SystemConfig(outside_name(name, reference), reference, extension=True)

@@ -15,7 +15,7 @@ from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.rows import SampleText
-from rejoinder.store.schemas import SPLITS
+from rejoinder.store.schemas import SPLITS, Row
 from rejoinder.store.splits import split_folder
 from rejoinder.store.tables import pieces, read_piece, read_rows, rows_with
 from rejoinder.store.tally import Tally
@@ -110,12 +110,15 @@ def sample_texts(root: Root, examples: Result, ids: Iterable[str]) -> Iterator[S
         table, columns = root.source(examples, "samples").data, list(SampleText.__annotations__)
         yield from cast(Iterator[SampleText], rows_with(table, "sample_id", ids, columns))
         return
-    for row in rows_with(split_folder(examples, "test"), "sample_id", ids):
-        title, *post = readable_sentences(row["post"])
-        yield {
-            "sample_id": row["sample_id"],
-            "title": title,
-            "post": " ".join(post),
-            "history": [],
-            "target": " ".join(readable_sentences(target_tokens(row))),
-        }
+    yield from map(released_text, rows_with(split_folder(examples, "test"), "sample_id", ids))
+
+
+def released_text(example: Row) -> SampleText:
+    title, *post = readable_sentences(example["post"])
+    return {
+        "sample_id": example["sample_id"],
+        "title": title,
+        "post": " ".join(post),
+        "history": [],
+        "target": " ".join(readable_sentences(target_tokens(example))),
+    }

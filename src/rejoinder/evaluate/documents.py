@@ -13,6 +13,7 @@ class HistoryGroup(TypedDict):
     turns: str
     samples: NotRequired[int]
     scores: dict[str, float]
+    spread: NotRequired[dict[str, float]]  # of a mean over seeds
     intervals: Intervals
 
 

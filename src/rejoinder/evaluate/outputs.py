@@ -9,7 +9,7 @@ from rejoinder.config.systems import SystemConfig
 from rejoinder.devices.world import World
 from rejoinder.errors import UserError
 from rejoinder.evaluate.likelihood import likelihood_counts, likelihood_scores
-from rejoinder.evaluate.replies import output_row, write_description
+from rejoinder.evaluate.replies import described, output_row, write_description
 from rejoinder.evaluate.requests import HeldOut
 from rejoinder.models.vocabulary import read_vocabulary_table
 from rejoinder.records import Reply
@@ -39,7 +39,7 @@ def _generate(
     def work(folder: AnyPath) -> Outcome:
         if world.is_main:
             remove_folder(folder / "data")  # a killed attempt may have had more ranks
-            write_description(folder, config)
+            write_description(folder, described(config))
         world.gather(None)
         examples = root.source(source, "examples") if kind.trained else source
         retriever = cache(lambda: _retriever(root, examples, config, settings))

@@ -28,18 +28,18 @@ class Description(NamedTuple):
     rated: bool  # it joins a rating study without being named
 
 
-def write_description(folder: AnyPath, config: SystemConfig) -> None:
-    write_document(folder / DESCRIPTION, _described(config)._asdict())
+def write_description(folder: AnyPath, description: Description) -> None:
+    write_document(folder / DESCRIPTION, description._asdict())
 
 
 def read_description(outputs: Result) -> Description:
     """The first release stored none, and had only our own systems."""
     if (path := outputs.path / DESCRIPTION).exists():
         return Description(**read_document(path))
-    return _described(load_system(outputs.stage.removeprefix("outputs/")))
+    return described(load_system(outputs.stage.removeprefix("outputs/")))
 
 
-def _described(config: SystemConfig) -> Description:
+def described(config: SystemConfig) -> Description:
     kind = system_class(config)
     rated = kind.rated and not config.oracle
     return Description(describe(config), list(kind.pretrained_models), rated)

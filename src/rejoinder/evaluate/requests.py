@@ -38,7 +38,7 @@ class HeldOut:
             )
 
         # An oracle's input depends on the target. Any other is the same throughout a debate.
-        by_sample = by_target or self._config.oracle
+        by_sample = by_target or self._config.oracle or system.by_sample
         groups: dict[str, list[str]] = {}
         self._evidence: dict[str, list[str]] = {}  # passages' ids, by each group's first sample
         for row in self._rows(["passages"] * self._gives_evidence, "debates"):
@@ -61,6 +61,7 @@ class HeldOut:
                     debates[row["sample_id"]],
                     evidence=evidence if self._gives_evidence else None,
                     example=row if self._system.example_columns else None,
+                    sample_id=row["sample_id"],
                 )
 
     def examples(self, doing: str) -> Iterator[ExampleRow]:

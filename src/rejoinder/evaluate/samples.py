@@ -2,8 +2,10 @@
 
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 
+from rejoinder.config.switches import BORROWS_TARGETS
 from rejoinder.evaluate.replies import target_tokens
 from rejoinder.evaluate.scores.inputs import Sample
 from rejoinder.store.root import Result
@@ -44,4 +46,11 @@ def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
             output_styles=[style for style in styles if style in STYLES],
         )
         samples.append(sample)
-    return samples
+    return [*map(_unborrowed, samples)] if outputs.settings.get(BORROWS_TARGETS) else samples
+
+
+def _unborrowed(sample: Sample) -> Sample:
+    """A reply that is another sample's target must not be scored against itself."""
+    own = sample.output.replace(" ", "")  # Tokens may split otherwise once they have been text.
+    others = [t for t in sample.references if t == sample.target or t.replace(" ", "") != own]
+    return replace(sample, references=others)

@@ -18,7 +18,7 @@ Sums = Mapping[str, NDArray[Any]]  # by score: [rows, statistics], a row being a
 CONFIDENCE = 95
 RESAMPLES = 2000
 _BLOCK_CELLS = 2**21  # of the matrix of draws by threads
-_ROUNDING = 1e-9  # a tie must not be lost to the order of additions
+ROUNDING = 1e-9  # a tie must not be lost to the order of additions
 
 
 def mean_statistics(values: ArrayLike) -> Floats:
@@ -76,7 +76,7 @@ def p_values(ours: Sums, theirs: Sums, shuffles: int, seed: int = 0) -> dict[str
             observed = abs(score_of(our_sum) - score_of(their_sum))
             moved = swaps @ (theirs[name] - ours[name])
             gaps = abs(score_of(our_sum + moved) - score_of(their_sum - moved))
-            as_large[name] += int((gaps >= observed - _ROUNDING).sum())
+            as_large[name] += int((gaps >= observed - ROUNDING).sum())
     return {name: (times + 1) / (shuffles + 1) for name, times in as_large.items()}
 
 

@@ -18,10 +18,12 @@ from rejoinder.progress import warn
 from rejoinder.records import Reply, Turn
 from rejoinder.reply.arguments import checked_edits
 from rejoinder.retrieve.retriever import Retriever, open_retriever
+from rejoinder.staleness import intended_model
 from rejoinder.store.root import Result
 from rejoinder.systems.edits import Edits
 from rejoinder.systems.evidence.finder import EvidenceFinder
 from rejoinder.systems.evidence.listing import Evidence, listed
+from rejoinder.systems.folders import folder_system, is_folder
 from rejoinder.systems.registry import Offer, is_served, offer, rank, system_class
 from rejoinder.systems.system import Request, Resources, System, drafts
 
@@ -32,8 +34,8 @@ class Replier:
     """Opens a root's index, again whenever it changes, and each system when it is first wanted.
 
     `config` and `overrides` are as the commands' --config and --set, and `systems` are .py files
-    of one's own. Threads may share a replier: it writes replies in turn, and finds evidence
-    meanwhile. A request that cannot be answered raises `UserError`.
+    of one's own, or models' folders. Threads may share a replier: it writes replies in turn, and
+    finds evidence meanwhile. A request that cannot be answered raises `UserError`.
     """
 
     def __init__(
@@ -48,9 +50,11 @@ class Replier:
         context = continuing(os.fspath(root), None, Path(config) if config else None, assignments)
         self._root, self._settings = context.root, context.settings
         files = [systems] if isinstance(systems, str | os.PathLike) else systems
-        self._added = {own.name: own for own in (load_system(os.fspath(f)) for f in files)}
-        for own in self._added.values():
-            system_class(own)  # so that a mistake in the file is reported now
+        self._context = context
+        self._added: dict[str, SystemConfig] = {}
+        self._folders: dict[str, Path] = {}
+        for reference in files:
+            self._add(os.fspath(reference))
         self._index = self._root.require("index", "index FOLDER")
         self._retriever = open_retriever(self._root, self._index, self._settings)
         self._opened: dict[str, System | UnavailableError] = {}
@@ -66,6 +70,11 @@ class Replier:
     def systems(self) -> tuple[str, ...]:
         """Those that can reply here, best first."""
         return tuple(config.name for config in self._ranked)
+
+    @property
+    def own_systems(self) -> tuple[str, ...]:
+        """The names of the files and folders that it was given."""
+        return tuple(self._added)
 
     def obeys_styles(self, system: str) -> bool:
         return system_class(self._config(system)).obeys_styles
@@ -121,6 +130,16 @@ class Replier:
             found = self._finder.find(self._evidence_retriever(), points, ["against", "for"])
         sides = listed(points, found)
         return replace(sides, notes=(*sides.notes, *[DEMO_NOTE] * holds_demo(self._root)))
+
+    def _add(self, reference: str) -> None:
+        if is_python_file(reference) or not is_folder(reference):
+            own = load_system(reference)
+        else:
+            own, folder = folder_system(reference)
+            if self._folders.setdefault(own.name, folder) != folder:
+                raise UserError(f"Two of the folders hold a model of {own.name}. Give one.")
+        system_class(own)  # so that a mistake in the file is reported now
+        self._added[own.name] = own
 
     def _request(self, opinion: str, history: Sequence[Turn | str], edits: Edits) -> Request:
         turns = turns_of([history] if isinstance(history, str) else history)
@@ -202,15 +221,16 @@ class Replier:
         return sorted(ready, key=rank)
 
     def _is_ready(self, config: SystemConfig) -> bool:
-        needs_model = system_class(config).trained
+        needs_model = system_class(config).trained and config.name not in self._folders
         return not needs_model or self._root.current(f"models/{config.model}") is not None
 
     def _open(self, config: SystemConfig) -> System | UnavailableError:
         """On the CPU, where one reply is quick. A failure is kept, as a download fails slowly."""
         if config.name not in self._opened:
-            model = self._root.current(f"models/{config.model}")
+            folder = self._folders.get(config.name)
+            model = None if folder else intended_model(self._context, config.model)
             resources = Resources(
-                config, self._root, self._settings, lambda: self._retriever, model
+                config, self._root, self._settings, lambda: self._retriever, model, folder=folder
             )
             try:
                 with self._loading:

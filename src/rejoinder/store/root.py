@@ -93,6 +93,15 @@ class Root:
         pointer = self.path / stage / CURRENT
         return self.find(stage, read_document(pointer)["fingerprint"]) if pointer.exists() else None
 
+    def make_current(self, result: Result) -> None:
+        write_document(self.path / result.stage / CURRENT, {"fingerprint": result.fingerprint})
+
+    def results(self, stage: str) -> list[Result]:
+        """All that the stage has finished, the latest first."""
+        files = (name.partition("/") for name in files_under(self.path / stage))
+        found = (self.find(stage, name) for name, _, rest in files if rest == MANIFEST)
+        return sorted(filter(None, found), key=lambda result: result.finished, reverse=True)
+
     def names(self, kind: str) -> list[str]:
         """The names under a folder such as `outputs` that have had a finished result."""
         files = (name.partition("/") for name in files_under(self.path / kind))

@@ -18,6 +18,7 @@ STAGES = (
     "examples",
     "vocabulary",
 )
+DATA_SECTIONS = (*STAGES, "inputs", "tagger", "turns")  # of the settings, which `prepare` uses
 SPLITS = ("train", "validation", "test")
 STYLES = ("claim", "premise", "filler")
 SPECIAL_SPEAKER, AUTHOR, OTHER = range(3)
@@ -149,6 +150,17 @@ OUTPUTS = _table(
     bank=_texts,
     notes=_texts,
     plan=_texts,
+)
+EXPORTED = _table(
+    id=_text,
+    thread_id=_text,
+    context_id=_text,
+    title=_text,
+    post=_text,
+    history=_records(speaker=_text, text=_text),
+    evidence=_records(text=_text, url=_text, **_CITATION, page=_int),
+    evidence_query=_text,
+    target=_text,
 )
 SCORES = _table(sample_id=_text, thread_id=_text, depth=_int)  # Each score adds a column.
 

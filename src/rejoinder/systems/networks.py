@@ -38,8 +38,9 @@ class NetworkSystem(System):
         from rejoinder.models.folder import load_model
 
         super().__init__(resources)
-        assert resources.model
-        model = load_model(resources.model.data, torch.device(resources.device))
+        folder = resources.folder or (resources.model.data if resources.model else None)
+        assert folder
+        model = load_model(folder, torch.device(resources.device))
         encoding = replace(model.encoding, speakers=resources.config.speakers)
         self.model, hybrid = replace(model, encoding=encoding), self.settings.hybrid
         self._hybrid = HybridRules.of(hybrid, encoding.vocabulary) if hybrid.enabled else None

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, ClassVar
 
 from rejoinder.config.load import flatten
@@ -34,7 +35,7 @@ class DeclinedError(UserError):
 
 @dataclass(frozen=True)
 class Request:
-    """One debate to answer. Only `generate` sets the last two fields."""
+    """One debate to answer. Only `generate` sets the last three fields."""
 
     debate: Debate
     edits: Edits = field(default_factory=Edits)
@@ -44,6 +45,7 @@ class Request:
     evidence: tuple[Passage, ...] | None = None
     # Its row of the examples table, in the system's `example_columns`.
     example: NetworkRow | None = None
+    sample_id: str = ""  # the first of its debate's, unless the system answers `by_sample`
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Resources:
     retriever: Callable[[], Retriever]  # of the newest index, opened when it is first asked for
     model: Result | None = None  # the stage models/<config.model>, for a system that is `trained`
     device: str = "cpu"  # as torch names it
+    folder: Path | None = None  # of a model from elsewhere, which stands in for `model`
 
     @property
     def model_device(self) -> str:
@@ -74,6 +77,7 @@ class System(ABC):
     obeys_plans: ClassVar[bool] = False
     served: ClassVar[bool] = True  # by `reply` and `serve`; otherwise it is only for comparisons
     rated: ClassVar[bool] = True  # it joins a rating study without being named
+    by_sample: ClassVar[bool] = False  # it answers each test sample, and not each debate once
     rank: ClassVar[int] = 100  # the served system with the lowest is the default
 
     def __init__(self, resources: Resources) -> None:

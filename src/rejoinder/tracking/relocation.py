@@ -1,7 +1,7 @@
 """Points a local MLflow database at its root's new place, after the root was moved or copied.
 
 This is the only code that touches MLflow's own tables. MLflow stores the absolute path of each
-experiment's and each run's artifacts, and its API has no call that changes either. Without this,
+experiment's, run's and model's artifacts, and its API has no call that changes one. Without this,
 `mlflow ui` would show a moved root's runs with no files, and a copy would write to the original.
 """
 
@@ -13,6 +13,11 @@ _ELSEWHERE = "artifact_location LIKE :ours AND artifact_location != :here"
 _MOVED = f"SELECT experiment_id FROM experiments WHERE {_ELSEWHERE}"
 _UPDATES = (
     "UPDATE runs SET artifact_uri = :here || '/' || run_uuid || '/artifacts' "
+    f"WHERE experiment_id IN ({_MOVED})",
+    "UPDATE model_versions SET storage_location = "
+    "replace(storage_location, (SELECT artifact_location FROM experiments "
+    f"WHERE {_ELSEWHERE}), :here)",
+    "UPDATE logged_models SET artifact_location = :here || '/models/' || model_id || '/artifacts' "
     f"WHERE experiment_id IN ({_MOVED})",
     f"UPDATE experiments SET artifact_location = :here WHERE {_ELSEWHERE}",
 )

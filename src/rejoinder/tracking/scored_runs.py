@@ -1,17 +1,19 @@
 """Finding scored runs in MLflow, and reading their scorecards."""
 
-import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rejoinder.errors import UserError, unknown
+from rejoinder.errors import UserError
 from rejoinder.evaluate.compare.scorecard import Scorecard, run_name
 from rejoinder.evaluate.scores.registry import MAIN_SCORE
+from rejoinder.staleness import replaced_stages
 from rejoinder.store.documents import read_document
+from rejoinder.store.root import Root
+from rejoinder.tracking.names import settings_of
 from rejoinder.tracking.tracker import SYSTEMS_EXPERIMENT, Tracker
 
 if TYPE_CHECKING:
@@ -19,8 +21,9 @@ if TYPE_CHECKING:
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
 SCORECARD = "comparison/scorecard.json"  # among a run's artifacts
+PARENT_TAG = "mlflow.parentRunId"
 
-_SHORTEST_ID = 4
+_KNOWN_WHEN_READ = ("run_id", "root", "sweep", "outdated_by")
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,10 @@ class Logged:
             if not has_scorecard(files):
                 return self.outline
             path = Path(files.download_artifacts(SCORECARD, folder))
+            known = {name: getattr(self.outline, name) for name in _KNOWN_WHEN_READ}
             try:
-                return replace(Scorecard(**read_document(path)), run_id=self.run_id)
+                card = Scorecard(**read_document(path) | known)
+                return replace(card, scored=card.scored or self.outline.scored)
             except (UserError, TypeError) as error:
                 raise UserError(
                     f"{files.artifact_uri}/{SCORECARD} is damaged, or from a later release. "
@@ -56,42 +61,29 @@ def scored_runs(trackers: Sequence[Tracker]) -> list[Logged]:
     """The latest first."""
     runs = [_logged(tracker, run) for tracker in trackers for run in _runs(tracker)]
     if not runs:
-        raise _none_scored(trackers[0])
-    return sorted(runs, key=lambda run: -run.scored)
+        raise none_scored(trackers[0])
+    return list(_with_staleness(sorted(runs, key=lambda run: -run.scored)))
 
 
-def latest_runs(runs: Sequence[Logged], order: Sequence[str]) -> list[Logged]:
-    """Each root's latest of each system, and apart from it the latest with oracle evidence."""
-    latest: dict[Tracker, dict[str, Logged]] = defaultdict(dict)
+def _with_staleness(runs: Sequence[Logged]) -> Iterator[Logged]:
+    """A root's latest run of a system passes for its present state, so it must say if it is not.
+
+    A sweep's runs are meant to outlast each other's models.
+    """
+    seen = set()
     for run in runs:
-        if run.in_root:
-            latest[run.tracker].setdefault(run.name, run)
-    if not latest:
-        raise _none_scored(runs[0].tracker)
-    places = defaultdict(lambda: len(order), {system: at for at, system in enumerate(order)})
-    ids = {run.run_id for named in latest.values() for run in named.values()}
-    newest = {run.run_id: run for run in reversed(runs)}  # a root and its copy share ids
-    chosen = [run for run in runs if run.run_id in ids and run is newest[run.run_id]]
-    return sorted(chosen, key=lambda run: (places[run.system], run.name))
-
-
-def find_run(runs: Sequence[Logged], wanted: str) -> Logged:
-    """By the start of an id, or by a name: its latest run, preferring the root's own."""
-    wanted = wanted.strip().lower()
-    if named := [run for run in runs if wanted in (run.name, run.system)]:
-        return min(named, key=lambda run: (not run.in_root, run.name != wanted))
-    found = {run.run_id: run for run in reversed(runs) if run.run_id.startswith(wanted)}
-    if len(wanted) < _SHORTEST_ID or not found:
-        error = unknown("run", wanted, sorted({run.system for run in runs}))
-        raise UserError(f"{error} Or give an id from `rejoinder compare --list`.")
-    if len(found) > 1:
-        raise UserError(f"{len(found)} runs have an id that starts with {wanted}. Give more of it.")
-    return found.popitem()[1]
+        root, latest = Root(run.tracker.root), run.in_root and (run.tracker, run.system) not in seen
+        if latest:
+            seen.add((run.tracker, run.system))
+        scores = latest and not run.outline.sweep and root.current(f"scores/{run.system}")
+        replaced = replaced_stages(root, scores) if scores else ()
+        redone = sorted(stage for stage in replaced if stage.startswith(("models/", "outputs/")))
+        yield replace(run, outline=replace(run.outline, outdated_by=redone))
 
 
 def _runs(tracker: Tracker) -> Iterator["Run"]:
     if not tracker.exists:
-        raise _none_scored(tracker)
+        raise none_scored(tracker)
     with tracker.answering():
         client = tracker.client()
         experiment, token = client.get_experiment_by_name(SYSTEMS_EXPERIMENT), None
@@ -109,34 +101,34 @@ def _is_scored(run: "Run") -> bool:
 
 
 def _logged(tracker: Tracker, run: "Run") -> Logged:
-    parameters, tags = dict(run.data.params), run.data.tags
-    system, data = parameters.pop("system"), parameters.pop("data_fingerprint")
-    settings = {name: _value(text) for name, text in parameters.items()}
+    parameters, tags = run.data.params, run.data.tags
+    system, data = parameters["system"], parameters["data_fingerprint"]
+    settings = settings_of(parameters)
     scores = {
         name: value
         for name, value in run.data.metrics.items()
         if not name.startswith(("train_", "validation_")) and not name.endswith("_p")
     }
     description, run_id = tags.get("mlflow.note.content", ""), run.info.run_id
+    scored = float(tags.get(tracker.scored_tag, (run.info.end_time or 0) / 1000))
+    outline = replace(
+        Scorecard(system, description, data, settings, scores, run_id),
+        scored=datetime.fromtimestamp(scored, UTC).isoformat(timespec="seconds"),
+        root=str(tracker.root),
+        sweep=tags.get(PARENT_TAG, ""),
+    )
     return Logged(
         tracker=tracker,
         run_id=run_id,
         system=system,
         name=run_name(system, settings),
-        scored=float(tags.get(tracker.scored_tag, (run.info.end_time or 0) / 1000)),
+        scored=scored,
         in_root=not tracker.server or tracker.scored_tag in tags,
-        outline=Scorecard(system, description, data, settings, scores, run_id),
+        outline=outline,
     )
 
 
-def _value(parameter: str) -> Any:
-    try:
-        return json.loads(parameter)
-    except ValueError:
-        return parameter
-
-
-def _none_scored(tracker: Tracker) -> UserError:
+def none_scored(tracker: Tracker) -> UserError:
     return UserError(
         f"MLflow holds no scored run of {tracker.root}. "
         "Check --root, or run `rejoinder evaluate` first."

@@ -7,7 +7,7 @@ import shlex
 import sqlite3
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,6 +30,9 @@ MODELS_EXPERIMENT = "rejoinder-models"
 
 _ARTIFACTS = "mlflow-artifacts"
 _KEY = "rejoinder_key"
+_KIND = {"mlflow.experimentKind": "custom_model_development"}
+_LOCAL_PAGE = "http://127.0.0.1:5000"
+_MODEL_TRAINING = "workflowType=machine_learning"
 _MAX_PARAMETER_CHARACTERS = 6000  # MLflow's limit
 _CHECK_SERVER = "Check services.mlflow_url, MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
 _REBUILD = "If it is damaged, move it away: `rejoinder evaluate` logs the current runs again."
@@ -38,6 +41,7 @@ _ENVIRONMENT = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_UV_AUTO_DETECT": "false",  # or a model would take the working folder's uv.lock along
     # MLflow's own values would hold a job up for minutes when its server is down.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
@@ -62,11 +66,20 @@ class Tracker:
         """The tag that says when this root last scored a run. On a server, roots share runs."""
         return "rejoinder_scored" + (f"_{text_id(str(self.root))}" if self.server else "")
 
-    @property
     def how_to_open(self) -> str:
+        """The address of the systems' runs, after any command that must first serve them."""
+        page = ""
+        # The runs are logged before this is asked, so a failure here has been reported.
+        with suppress(Exception):
+            if experiment := self.client().get_experiment_by_name(SYSTEMS_EXPERIMENT):
+                # Without its last part, MLflow opens its empty page for GenAI.
+                page = f"/#/experiments/{experiment.experiment_id}/runs?{_MODEL_TRAINING}"
+        if self.server:
+            return self.server + page
         program = Path(sys.executable).with_name("mlflow")
         name = str(program) if program.exists() else "mlflow"
-        return self.server or shlex.join([name, "ui", "--backend-store-uri", self.uri])
+        command = shlex.join([name, "ui", "--backend-store-uri", self.uri])
+        return f"{command}\nThen open {_LOCAL_PAGE}{page}"
 
     def client(self) -> "MlflowClient":
         _configure()
@@ -106,9 +119,18 @@ class Tracker:
             warn(f"Not logged to MLflow: {_reason(error)}. The next command will send it.")
 
     def run(
-        self, experiment: str, name: str, key: str, settings: Mapping[str, Any], note: str = ""
+        self,
+        experiment: str,
+        name: str,
+        key: str,
+        settings: Mapping[str, Any],
+        note: str = "",
+        earlier_key: str = "",
     ) -> tuple["MlflowClient", str]:
-        """The run with this key, made if need be, so that a rerun adds nothing twice."""
+        """The run with this key, made if need be, so that a rerun adds nothing twice.
+
+        A run that has `earlier_key` is taken over, in place of making one.
+        """
         client = self.client()
         from mlflow.entities import Param
 
@@ -118,9 +140,14 @@ class Tracker:
                 if known.lifecycle_stage == "deleted":  # MLflow keeps its name taken
                     client.restore_experiment(experiment_id)
             else:
-                experiment_id = client.create_experiment(experiment, self._artifacts)
-        if found := client.search_runs([experiment_id], f"tags.{_KEY} = '{key}'"):
-            run_id = found[0].info.run_id
+                experiment_id = client.create_experiment(experiment, self._artifacts, _KIND)
+        filters = (f"tags.{_KEY} = '{wanted}'" for wanted in (key, earlier_key) if wanted)
+        if found := next(
+            (run for f in filters for run in client.search_runs([experiment_id], f)), None
+        ):
+            run_id = found.info.run_id
+            if found.data.tags[_KEY] != key:
+                client.set_tag(run_id, _KEY, key)
         else:
             tags = {_KEY: key, "mlflow.note.content": note}
             run_id = client.create_run(experiment_id, tags=tags, run_name=name).info.run_id

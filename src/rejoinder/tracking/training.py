@@ -6,16 +6,20 @@ from dataclasses import dataclass
 from threading import Event, Thread
 from typing import Any
 
+from rejoinder.config.switches import BORROWS_TARGETS
 from rejoinder.errors import StoppedError
 from rejoinder.evaluate.compare.scorecard import run_name
 from rejoinder.store.ids import fingerprint
+from rejoinder.store.paths import AnyPath
 from rejoinder.tracking.metrics import Record
+from rejoinder.tracking.models import log_model
+from rejoinder.tracking.names import name_apart
 from rejoinder.tracking.tracker import MODELS_EXPERIMENT, SYSTEMS_EXPERIMENT, Tracker
 
 SEND_SECONDS = 5
 RETRY_SECONDS = 300
 
-_SYSTEM_PARAMETERS = ("system.oracle", "system.start_from")
+_SYSTEM_PARAMETERS = ("system.oracle", "system.start_from", BORROWS_TARGETS)
 
 
 @dataclass(frozen=True)
@@ -29,20 +33,29 @@ class RunSpec:
     settings: Mapping[str, Any]
     is_system: bool = True  # Models that write no replies have an experiment of their own.
 
+    @property
+    def values(self) -> dict[str, Any]:
+        return {k: v for k, v in self.settings.items() if not k.startswith("system.")}
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.name, self.made_from, self.values)
+
 
 class TrackedRun:
-    def __init__(self, tracker: Tracker, spec: RunSpec) -> None:
+    def __init__(self, tracker: Tracker, spec: RunSpec, training: RunSpec | None = None) -> None:
+        """A model's first scores go to the run of its `training`, whatever their own settings."""
         settings = spec.settings
-        values = {k: v for k, v in settings.items() if not k.startswith("system.")}
         marks = {key: settings[key] for key in _SYSTEM_PARAMETERS if settings.get(key)}
         named = {"system" if spec.is_system else "task": spec.name, "data_fingerprint": spec.data}
         self.tracker = tracker
         self.client, self.id = tracker.run(
             SYSTEMS_EXPERIMENT if spec.is_system else MODELS_EXPERIMENT,
             run_name(spec.name, settings),
-            fingerprint(spec.name, spec.made_from, values),
-            values | marks | named,
+            spec.key,
+            spec.values | marks | named,
             spec.description,
+            training.key if training else "",
         )
         steps = [metric.step for metric in self.client.get_metric_history(self.id, "train_loss")]
         self._last_step = max(steps, default=0)
@@ -71,8 +84,10 @@ class TrackedRun:
 
 
 @contextmanager
-def live_curves(tracker: Tracker, spec: RunSpec) -> Iterator[Callable[[list[Record]], None]]:
-    """Yields a function to call with all the records so far.
+def live_curves(
+    tracker: Tracker, spec: RunSpec, model: AnyPath
+) -> Iterator[Callable[[list[Record]], None]]:
+    """Yields a function to call with all the records so far. A system's `model` is logged last.
 
     A thread sends them, so that a slow or absent MLflow never delays a training step.
     """
@@ -84,8 +99,12 @@ def live_curves(tracker: Tracker, spec: RunSpec) -> Iterator[Callable[[list[Reco
         while not last:
             last, pause = ended.is_set(), RETRY_SECONDS
             with tracker.optional():
-                run = run or TrackedRun(tracker, spec)
+                if not run:
+                    run = TrackedRun(tracker, spec)
+                    name_apart(run.client, run.id, run_name(spec.name, spec.settings))
                 run.log_curves(records)
+                if last and status == "FINISHED" and spec.is_system:
+                    log_model(run, model, spec.made_from)
                 run.mark(status)
                 pause = SEND_SECONDS
             ended.wait(pause)

@@ -9,8 +9,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from rejoinder.evaluate.compare import formats, plots, tables
-from rejoinder.evaluate.compare.comparison import compare, labelled
+from rejoinder.evaluate.compare.comparison import compare
 from rejoinder.evaluate.compare.from_root import scorecards
+from rejoinder.evaluate.compare.labels import labelled
 from rejoinder.evaluate.compare.report import html
 from rejoinder.evaluate.compare.terminal import terminal
 from rejoinder.evaluate.scoring import score_system
@@ -108,7 +109,7 @@ def test_a_narrow_terminal_cuts_no_figure(cards, monkeypatch):
     printed = terminal([table], [], False)
     assert max(map(len, printed.splitlines())) <= 45
     for row in table.rows:
-        assert all(part in printed for cell in row for part in cell)
+        assert all(part in printed for cell in row for part in (cell.text, *cell.details))
 
 
 def test_a_score_without_a_table_of_its_own_is_shown(cards):

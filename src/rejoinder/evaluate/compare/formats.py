@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rejoinder.evaluate.compare.comparison import Report
-from rejoinder.evaluate.compare.tables import Cell, Table, example_texts
-from rejoinder.evaluate.documents import HistoryGroup
+from rejoinder.evaluate.compare.tables import Cell, Table, example_texts, overall
 from rejoinder.text.cells import as_text, one_line
 
-SCORE_COLUMNS = ("turns", "score", "value", "low", "high", "p")
+SCORE_COLUMNS = ("turns", "score", "value", "low", "high", "p", "sd")
 
-_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$#&]|<(?![\d.]+\))")  # but for p<0.001)
+_RUN_COLUMNS = ("system", "run_id", "data_fingerprint", "oracle")
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]|~$#&]|<(?![\d.]+[),])")  # but for p<0.001)
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "#$%&_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # which the \\ of the row before would take
@@ -25,6 +25,7 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         "\N{EN DASH}": "--",
+        "\N{PLUS-MINUS SIGN}": r"$\pm$",
     }
 )
 
@@ -33,7 +34,7 @@ def markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
     blocks = [f"> {_markdown_text(note)}" for note in notes]
     for table in tables:
         rule = ["---", *["--:" if table.numeric else "---"] * (len(table.headings) - 1)]
-        rows = [[_markdown_text(_inline(cell)) for cell in row] for row in table.rows]
+        rows = [[*map(_markdown_cell, row)] for row in table.rows]
         lines = [[*map(_markdown_text, table.headings)], rule, *rows]
         blocks.append(f"### {_markdown_text(table.title)}")
         blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
@@ -41,9 +42,9 @@ def markdown(tables: Sequence[Table], notes: Sequence[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _inline(cell: Cell) -> str:
-    detail = ", ".join(filter(None, [cell.interval, cell.p]))
-    return f"{cell.text} ({detail})" if detail else cell.text
+def _markdown_cell(cell: Cell) -> str:
+    text = f"**{_markdown_text(cell.text)}**" if cell.best else _markdown_text(cell.text)
+    return text + " " + _markdown_text(f"({', '.join(cell.details)})") if cell.details else text
 
 
 def _markdown_text(text: str) -> str:
@@ -73,13 +74,15 @@ def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
 
 
 def _latex_cell(cell: Cell) -> str:
-    details = [rf"{{\tiny {_latex_text(part)}}}" for part in (cell.interval, cell.p) if part]
-    return _stacked([_latex_text(cell.text), *details])
+    details = [rf"{{\tiny {_latex_text(part)}}}" for part in cell.details]
+    text = rf"\textbf{{{_latex_text(cell.text)}}}" if cell.best else _latex_text(cell.text)
+    return _stacked([text, *details], "l" if cell.note else "r")
 
 
-def _stacked(lines: Sequence[str]) -> str:
+def _stacked(lines: Sequence[str], side: str = "r") -> str:
     text = r" \\ ".join(lines)
-    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\end{{tabular}}" if len(lines) > 1 else text
+    stack = rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+    return stack if len(lines) > 1 else text
 
 
 def _latex_row(cells: Iterable[str]) -> str:
@@ -93,22 +96,20 @@ def _latex_text(text: str) -> str:
 def scores_csv(report: Report) -> str:
     """A row for each run, length of history and score, with every digit."""
     rows = [
-        [run["label"], run["system"], run["run_id"], run["data_fingerprint"], run["oracle"], *row]
+        [run["label"], *map(run.get, _RUN_COLUMNS), *row, len(run["seeds"]) or 1]
         for name, run in report["runs"].items()
         for row in score_rows(report, name)
     ]
-    return _csv([["run", "system", "run_id", "data_fingerprint", "oracle", *SCORE_COLUMNS], *rows])
+    return _csv([["run", *_RUN_COLUMNS, *SCORE_COLUMNS, "seeds"], *rows])
 
 
 def score_rows(report: Report, name: str) -> Iterator[list[object]]:
-    whole = HistoryGroup(
-        turns="all", scores=report["systems"][name], intervals=report["intervals"][name]
-    )
-    for group in (whole, *report["by_history"][name]):
+    for group in (overall(report, name), *report["by_history"][name]):
         for score, value in group["scores"].items():
             if not score.endswith("_p"):
                 ends = group["intervals"].get(score, [None, None])
-                yield [group["turns"], score, value, *ends, group["scores"].get(f"{score}_p")]
+                p, spread = group["scores"].get(f"{score}_p"), group.get("spread", {}).get(score)
+                yield [group["turns"], score, value, *ends, p, spread]
 
 
 def examples_csv(report: Report) -> str:

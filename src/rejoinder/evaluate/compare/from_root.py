@@ -32,8 +32,14 @@ def scorecards(root: Root, scores: Mapping[str, Result], notice: str) -> dict[st
             settings=outputs.settings,
             scores=result.details,
             notice=f"{notice} {SOME_DEBATES * ('test.debates' in outputs.settings)}".strip(),
+            unanswered=_unanswered(outputs),
+            scored=result.finished,
             corpus=corpus,
             replies={reply.pop("sample_id"): cast(ShownReply, reply) for reply in replies},
             **read_analysis(result),
         )
     return cards
+
+
+def _unanswered(outputs: Result) -> int:
+    return sum(count for name, count in outputs.counted.items() if name.startswith("declined_"))

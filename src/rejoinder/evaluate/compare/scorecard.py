@@ -25,7 +25,7 @@ class ShownReply(TypedDict):
 
 @dataclass(frozen=True)
 class Scorecard:
-    """A run scored before there were scorecards has only the fields without defaults."""
+    """A run scored before there were scorecards has only what MLflow knows of it."""
 
     system: str
     description: str
@@ -40,6 +40,16 @@ class Scorecard:
     test_set: str = ""  # the fingerprint of its test samples, whatever their evidence
     corpus: Corpus = field(default_factory=Corpus)
     replies: dict[str, ShownReply] = field(default_factory=dict)  # to the corpus's examples
+    unanswered: int = 0  # samples, whose replies were scored as empty
+    scored: str = ""  # when, in ISO 8601
+    changed: list[str] = field(default_factory=list)  # the settings that were not the root's own
+    # These are known when it is read.
+    root: str = ""
+    sweep: str = ""  # the id of the MLflow run under which it is nested
+    outdated_by: list[str] = field(default_factory=list)  # the stages redone since
+    # These belong to a mean over seeds.
+    seeds: list["Scorecard"] = field(default_factory=list)
+    spread: dict[str, float] = field(default_factory=dict)  # each score's standard deviation
 
     @property
     def name(self) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rejoinder.evaluate.compare.comparison import Example, Report
+from rejoinder.evaluate.compare.comparison import Example, Report, RunInfo
+from rejoinder.evaluate.compare.labels import SHORT_ID
 from rejoinder.evaluate.documents import HistoryGroup
 from rejoinder.evaluate.scores.registry import all_scores, by_group
 from rejoinder.evaluate.significance import CONFIDENCE
@@ -12,12 +13,19 @@ from rejoinder.store.rows import HistoryTurn
 from rejoinder.store.schemas import AUTHOR
 
 HUMAN = "human"
+SIGNIFICANT = (100 - CONFIDENCE) / 100
 
 
 class Cell(NamedTuple):
     text: str
     interval: str = ""
     p: str = ""
+    note: str = ""  # on a run's name
+    best: bool = False
+
+    @property
+    def details(self) -> list[str]:
+        return list(filter(None, [self.interval, self.p, self.note]))
 
 
 @dataclass(frozen=True)
@@ -30,16 +38,46 @@ class Table:
     of_runs: bool = True  # and so subject to any warning about them
 
 
+def verdict(report: Report) -> str:
+    """Which system leads, and whether its lead over the second may be chance."""
+    if not (lead := report["lead"]):
+        return ""
+    score, pair = all_scores()[lead["score"]], (lead["first"], lead["second"])
+    first, second = (
+        f"{label(report, name)} ({_number(report['systems'][name][score.name], score.digits)})"
+        for name in pair
+    )
+    if len({report["systems"][name][score.name] for name in pair}) == 1:
+        return f"{first} and {second} share the lead on {score.label}."
+    chance = "is unlikely to be" if lead["p"] < SIGNIFICANT else "may be"
+    seeds = "counting" if any(report["runs"][name]["seeds"] for name in pair) else "not counting"
+    return (
+        f"{first} leads on {score.label}, ahead of {second}. That lead {chance} chance "
+        f"({_test(lead['p'])}, {seeds} the luck of seeds)."
+    )
+
+
 def legend(report: Report) -> str:
-    intervals = f"Ranges are {CONFIDENCE}% bootstrap intervals over threads."
+    parts = [f"Ranges are {CONFIDENCE}% bootstrap intervals over threads.", _test_legend(report)]
+    if any(run["seeds"] for run in report["runs"].values()):
+        parts.append(
+            "A row with seeds gives their mean \N{PLUS-MINUS SIGN} standard deviation. Its ranges "
+            "and tests are Student's t over both seeds and threads."
+        )
+    if report["lead"]:
+        parts.append("The best values are marked, leaving out oracles and people.")
+    return " ".join(parts)
+
+
+def _test_legend(report: Report) -> str:
     if not report["baseline"]:
-        return f"{intervals} For p-values, name a baseline: `rejoinder compare --baseline RUN`."
+        return "For p-values, name a baseline: `rejoinder compare --baseline RUN`."
     baseline = label(report, report["baseline"])
     if not any(key.endswith("_p") for scores in report["systems"].values() for key in scores):
-        return f"{intervals} No run could be tested against {baseline}."
+        return f"No run could be tested against {baseline}."
     return (
-        f"{intervals} p is two-sided, against {baseline}, from "
-        f"{report['shuffles']:,} shuffles of whole threads, and not corrected for multiple tests."
+        f"p is two-sided, against {baseline}, and not corrected for multiple tests. Between "
+        f"single runs it is from {report['shuffles']:,} shuffles of whole threads."
     )
 
 
@@ -66,13 +104,43 @@ def score_table(
     """`headings` are by score. A score that no run has gets no column."""
     systems = report["systems"] | {HUMAN: report.get("human", {})}
     columns = {k: v for k, v in headings.items() if any(k in s for s in systems.values())}
+    best = {key: _best(report, key) for key in columns}
     rows = [
-        [Cell(label(report, name))]
-        + [_cell(key, scores, report["intervals"].get(name, {})) for key in columns]
+        [_name(report, name)]
+        + [_cell(key, overall(report, name))._replace(best=name in best[key]) for key in columns]
         for name, scores in systems.items()
         if scores.keys() & columns.keys()
     ]
     return Table(title, note, ["System", *columns.values()], rows)
+
+
+def overall(report: Report, name: str) -> HistoryGroup:
+    """A run's figures on all samples, in the form of those on one length of history."""
+    return HistoryGroup(
+        turns="all",
+        scores=report["systems"].get(name) or report.get("human", {}),
+        spread=report["spread"].get(name, {}),
+        intervals=report["intervals"].get(name, {}),
+    )
+
+
+def _best(report: Report, key: str) -> list[str]:
+    """Where all are equal, none is marked."""
+    score = all_scores().get(key)
+    values = {
+        name: scores[key]
+        for name, scores in report["systems"].items()
+        if key in scores and report["runs"][name]["competes"]
+    }
+    if not (score and score.ranked and len(set(values.values())) > 1):
+        return []
+    return [name for name, value in values.items() if value == max(values.values())]
+
+
+def _name(report: Report, name: str) -> Cell:
+    seeds = len(report["runs"][name]["seeds"]) if name in report["runs"] else 0
+    notes = ["baseline"] * (name == report["baseline"]) + [f"{seeds} seeds"] * bool(seeds)
+    return Cell(label(report, name), note=", ".join(notes))
 
 
 def history_table(report: Report, score: str = "bleu2_single") -> Table:
@@ -80,8 +148,7 @@ def history_table(report: Report, score: str = "bleu2_single") -> Table:
     lengths = sorted({turns for own in groups.values() for turns in own})
     absent = HistoryGroup(turns="", scores={}, intervals={})
     rows = [
-        [Cell(label(report, name))]
-        + [_cell(score, g["scores"], g["intervals"]) for g in (own.get(t, absent) for t in lengths)]
+        [_name(report, name), *(_cell(score, own.get(turns, absent)) for turns in lengths)]
         for name, own in groups.items()
         if own
     ]
@@ -127,8 +194,29 @@ def corpus_tables(report: Report) -> list[Table]:
     ]
 
 
+def runs_table(report: Report) -> Table:
+    rows = [
+        [_name(report, name), Cell("; ".join(run_facts(run)))]
+        for name, run in report["runs"].items()
+    ]
+    return Table("The runs", "", ["System", "Run"], rows, numeric=False, of_runs=False)
+
+
+def run_facts(run: RunInfo) -> list[str]:
+    """Its date, its differing settings, and its MLflow id or those of its seeds."""
+    ids = [" ".join([*seed["settings"], "run", seed["run_id"][:SHORT_ID]]) for seed in run["seeds"]]
+    if run["run_id"] and not ids:
+        ids = [f"run {run['run_id'][:SHORT_ID]}"]
+    return list(filter(None, [run["scored"][:10], ", ".join(run["settings"]), *ids]))
+
+
 def all_tables(report: Report) -> list[Table]:
-    tables = [*score_tables(report), history_table(report), *corpus_tables(report)]
+    tables = [
+        *score_tables(report),
+        history_table(report),
+        runs_table(report),
+        *corpus_tables(report),
+    ]
     return [table for table in tables if table.rows]
 
 
@@ -158,14 +246,19 @@ def speaker(turn: HistoryTurn) -> str:
     return "Its author" if turn["speaker"] == AUTHOR else "Someone else"
 
 
-def _cell(key: str, scores: Mapping[str, float], intervals: Mapping[str, list[float]]) -> Cell:
-    value, p = scores.get(key), scores.get(f"{key}_p")
+def _cell(key: str, group: HistoryGroup) -> Cell:
     score = all_scores().get(key)
     digits = score.digits if score else 4 if key.endswith("_p") else 2
-    low, high = (_number(end, digits) for end in intervals.get(key, [0, 0]))
+    text = _number(group["scores"].get(key), digits)
+    if (spread := group.get("spread", {}).get(key)) is not None:
+        text += f" \N{PLUS-MINUS SIGN} {_number(spread, digits)}"
+    low, high = (_number(end, digits) for end in group["intervals"].get(key, [0, 0]))
     interval = "" if low == high else f"{low}\N{EN DASH}{high}"
-    test = "" if p is None else "p<0.001" if p < 0.001 else f"p={p:.3f}"
-    return Cell(_number(value, digits), interval, test)
+    return Cell(text, interval, _test(group["scores"].get(f"{key}_p")))
+
+
+def _test(p: float | None) -> str:
+    return "" if p is None else "p<0.001" if p < 0.001 else f"p={p:.3f}"
 
 
 def _number(value: float | None, digits: int) -> str:

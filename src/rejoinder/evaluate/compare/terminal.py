@@ -39,6 +39,7 @@ def grids(table: Table, width: int) -> Iterator[Grid]:
         _GAP + max(len(line) for text in [heading, *column] for line in str(text).split("\n"))
         for heading, column in zip(headings, columns, strict=True)
     ]
+    widths[0] = min(widths[0], width // 2)  # A long name wraps, where a figure cannot.
     parts = [[0, 1]]
     for at in range(2, len(columns)):
         if sum(widths[taken] for taken in parts[-1]) + widths[at] > width:
@@ -61,5 +62,6 @@ def grids(table: Table, width: int) -> Iterator[Grid]:
 
 def _text(cell: Cell) -> Text:
     test = f"{cell.p} " if cell.p else ""
-    interval = f"\n{cell.interval}" if cell.interval else ""
-    return Text.assemble((test, "dim"), one_line(cell.text), (interval, "dim"))
+    below = "".join(f"\n{line}" for line in (cell.interval, cell.note) if line)
+    text = (f"*{cell.text}", "bold") if cell.best else one_line(cell.text)
+    return Text.assemble((test, "dim"), text, (below, "dim"))

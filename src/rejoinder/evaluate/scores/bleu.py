@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sacrebleu.metrics.bleu import BLEU
 
 from rejoinder.evaluate.scores.groups import OVERLAP, SINGLE_OVERLAP
@@ -45,8 +45,14 @@ def bleu_of_sums(sums: NDArray[Any]) -> NDArray[np.float64]:
     precisions = (
         words / np.maximum(all_words, 1) * np.maximum(pairs, 0.5) / np.maximum(all_pairs, 1)
     )
-    brevity = np.exp(np.minimum(1 - reference_length / np.maximum(length, 1), 0))
+    brevity = brevity_penalty(length, reference_length)
     return np.where(all_pairs > 0, 100 * brevity * np.sqrt(precisions), 0)
+
+
+def brevity_penalty(length: ArrayLike, reference_length: ArrayLike) -> NDArray[np.float64]:
+    ratio = np.divide(reference_length, np.maximum(length, 1))
+    penalty: NDArray[np.float64] = np.exp(np.minimum(1 - ratio, 0))
+    return penalty
 
 
 def _measure(samples: Sequence[Sample]) -> Values:

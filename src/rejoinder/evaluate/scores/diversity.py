@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from functools import cache
+from functools import cache, partial
 from statistics import fmean
 
 from rejoinder.evaluate.scores.groups import Group
@@ -48,15 +48,16 @@ _GROUP = Group(
     "Length and diversity",
     "Means over the replies. Repeated is the percentage that another thread also got.",
 )
+_score = partial(Score, group=_GROUP, ranked=False)
 
 SCORER = TextScorer(
     scores=(
-        Score("length", "Length", _GROUP),
-        Score("distinct_1", "Distinct words", _GROUP, headline=False),
-        Score("distinct_2", "Distinct bigrams", _GROUP, headline=False),
-        Score("distinct_3", "Distinct trigrams", _GROUP, headline=False),
-        Score("type_token_ratio", "Type-token ratio", _GROUP, digits=3, headline=False),
-        Score("repeated", "Repeated", _GROUP, headline=False),
+        _score("length", "Length"),
+        _score("distinct_1", "Distinct words", headline=False),
+        _score("distinct_2", "Distinct bigrams", headline=False),
+        _score("distinct_3", "Distinct trigrams", headline=False),
+        _score("type_token_ratio", "Type-token ratio", digits=3, headline=False),
+        _score("repeated", "Repeated", headline=False),
     ),
     measure=_measure,
     version=0,

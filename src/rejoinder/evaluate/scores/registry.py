@@ -14,6 +14,7 @@ MODULES = (
     "bleu",
     "rouge",
     "meteor",
+    "equal_length",
     "topic_relevance",
     "similarity",
     "opposition",

@@ -23,6 +23,7 @@ class Score:
     digits: int = 2
     headline: bool = True  # `evaluate` prints these scores, and MLflow gets their p-values too.
     headline_label: str = ""  # for a label that is unclear without its group's title
+    ranked: bool = True  # Higher is better, so a table marks the highest.
     column: str = ""  # in the table of scores, if that is not its name
     is_subset: bool = False  # It is another score on fewer samples, so it is not stored by sample.
 

@@ -33,7 +33,7 @@ def _measure(samples: Sequence[Sample]) -> Values:
 SCORER = TextScorer(
     scores=(
         Score("style_accuracy", "Style accuracy", PLANS),
-        Score("commonest_style_accuracy", "Commonest style", PLANS),
+        Score("commonest_style_accuracy", "Commonest style", PLANS, ranked=False),
     ),
     measure=_measure,
     version=0,

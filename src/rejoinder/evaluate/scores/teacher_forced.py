@@ -17,11 +17,17 @@ _LIKELIHOOD = Group(
 
 SCORER = Scorer(
     scores=(
-        Score("perplexity", "Perplexity", _LIKELIHOOD, digits=1),
-        Score("unigram_perplexity", "Unigram model", _LIKELIHOOD, digits=1),
+        Score("perplexity", "Perplexity", _LIKELIHOOD, digits=1, ranked=False),
+        Score("unigram_perplexity", "Unigram model", _LIKELIHOOD, digits=1, ranked=False),
         Score("selection_f1", "Selection F1", PLANS),
-        Score("first_phrases_f1", "First phrases F1", PLANS, headline_label="First phrases"),
+        Score(
+            "first_phrases_f1",
+            "First phrases F1",
+            PLANS,
+            headline_label="First phrases",
+            ranked=False,
+        ),
         Score("selection_map", "Selection MAP", PLANS, headline=False),
-        Score("first_phrases_map", "First phrases MAP", PLANS, headline=False),
+        Score("first_phrases_map", "First phrases MAP", PLANS, headline=False, ranked=False),
     ),
 )
