@@ -46,7 +46,7 @@ class Server:
 
 def server(name: str, layout: Layout) -> Server:
     kinds = {"minio": _minio, "mlflow": _mlflow, "master": _spark, "worker": _spark}
-    kinds |= {"elasticsearch": _elasticsearch, "opensearch": _opensearch}
+    kinds |= {"elasticsearch": _elasticsearch, "opensearch": _opensearch, "locked": _locked}
     return kinds[name.partition("-")[0]](name, layout)
 
 
@@ -82,6 +82,16 @@ def _mlflow(name: str, layout: Layout) -> Server:
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         },
     )
+
+
+def _locked(name: str, layout: Layout) -> Server:
+    """MLflow as above, behind its own password app. Its user is `admin`."""
+    plain = _mlflow(name, layout)
+    # The app keeps its users in the working folder, which is the stack's.
+    secrets = ("MLFLOW_AUTH_ADMIN_PASSWORD", "MLFLOW_FLASK_SERVER_SECRET_KEY")
+    environment = dict.fromkeys(secrets, layout.secrets["REJOINDER_SEARCH_PASSWORD"])
+    command = [*plain.command, "--app-name", "basic-auth"]
+    return Server(command, plain.probe, {**plain.environment, **environment})
 
 
 def _spark(name: str, layout: Layout) -> Server:

@@ -120,7 +120,7 @@ def _alive(process: psutil.Process) -> bool:
 
 
 def _free_ports() -> dict[str, int]:
-    names = ["minio", "mlflow", *ENGINES, *SPARK]
+    names = ["minio", "mlflow", "locked-mlflow", *ENGINES, *SPARK]
     names += [f"{name}-transport" for name in ENGINES] + [f"{name}-page" for name in SPARK]
     with ExitStack() as held:
         sockets = {name: held.enter_context(socket.create_server((HOST, 0))) for name in names}

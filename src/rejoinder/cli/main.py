@@ -35,6 +35,7 @@ from rejoinder.cli.options import (
 from rejoinder.cli.rate import rate
 from rejoinder.cli.relevance import relevance
 from rejoinder.cli.reply import reply, serve
+from rejoinder.cli.research import export, import_replies, sweep
 from rejoinder.config.inputs import Inputs
 from rejoinder.devices import is_launched
 from rejoinder.errors import StoppedError, UserError
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
 
 # Under a launcher, every rank would do the whole of these commands.
 _SINGLE_PROCESS = {"download", "index", "run", "prepare", "submit", "bench", "relevance"}
-_SINGLE_PROCESS |= {"rate", "reply", "serve"}
+_SINGLE_PROCESS |= {"rate", "reply", "serve", "export", "import", "sweep"}
 
 app = Typer(
     help="Counter-argument generation: from debates and news to trained, compared planners.",
@@ -74,7 +75,8 @@ def _launcher(
     if is_launched() and context.invoked_subcommand in _SINGLE_PROCESS:
         raise UserError(
             f"torchrun and deepspeed launch `train` and `generate`. Run "
-            f"`{context.invoked_subcommand}` by itself; `run` and `bench train` take --devices."
+            f"`{context.invoked_subcommand}` by itself; `run`, `sweep` and `bench train` take "
+            "--devices."
         )
 
 
@@ -202,6 +204,9 @@ def evaluate(
 
 
 app.command()(compare)
+app.command()(sweep)
+app.command()(export)
+app.command("import")(import_replies)
 
 
 @app.command()
