@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from rejoinder.models.pretrained.hub import ADAPTERS, model_folder, own_folder, 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 PROGRAM = (
     "import sys; from rejoinder.models.pretrained.hub import *; "
+    "import rejoinder.progress; rejoinder.progress.LOG_LINE_SECONDS = 0; "
     "print(model_folder('x.model', sys.argv[1]))"
 )
 
@@ -48,6 +50,7 @@ def test_a_cached_model_loads_without_a_call_to_the_hub(tmp_path):
 
 
 @pytest.mark.hub
-def test_a_download_says_its_size(tmp_path):
+def test_a_download_says_its_size_and_how_far_it_is(tmp_path):
     done = fetched(RERANKER, HF_HOME=str(tmp_path))
     assert f"Downloading {RERANKER} (92 MB), once." in done.stderr
+    assert re.search(r"in MB: [1-8]\d/92", done.stderr)

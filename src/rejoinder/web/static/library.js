@@ -2,7 +2,8 @@
 
 import { Failure, getJson, request } from "./api.js";
 import { $, button, counted, element, redraw } from "./dom.js";
-import { openId } from "./saving.js";
+import { findEvidence } from "./evidence.js";
+import { debate, openId } from "./saving.js";
 import { withProgress } from "./status.js";
 
 const quiet = (text) => text && element("span", { className: "quiet" }, text);
@@ -70,6 +71,7 @@ function reindex(doing, path, options, check = () => {}) {
     check();
     const response = await withProgress($("documents-progress"), request(`/api/documents${path}`, options));
     showDocuments(await response.json());
+    if (debate.evidence) findEvidence();
     return "Done. The next reply draws on the documents below.";
   });
 }
