@@ -37,6 +37,7 @@ from rejoinder.spark_jobs import (
 from rejoinder.spark_jobs.jars import jar_options
 from rejoinder.spark_jobs.job import Job, NamedFiles, Stage
 from rejoinder.spark_jobs.session import is_submitted, spark_session, task_progress
+from rejoinder.store.damage import check_whole
 from rejoinder.store.paths import AnyPath, content_id, remove_folder
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 from rejoinder.store.s3 import S3Path
@@ -152,6 +153,8 @@ class Pipeline:
             with _spark_faults("start"):
                 spark_session(self.settings.spark)
         results = {} if self._is_released else dict(self._indexed)
+        for name in results.keys() - {stage.name for stage in self.stages}:
+            check_whole(results[name].path)  # Spark would read what is left of it
         for stage in self.stages:
             upstream = {name: results[name] for name in stage.after if name in results}
             recipe = self._recipe(stage, list(upstream.values()), *files[stage.name])

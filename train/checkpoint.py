@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from errno import EINVAL
 from pickle import UnpicklingError
 from typing import Any
 
@@ -59,7 +60,11 @@ def save_checkpoint(path: AnyPath, engine: Engine, progress: Progress) -> None:
     }
     if world.is_main:
         with replacing(path) as draft, draft.open("wb") as file:
-            torch.save(state, file)
+            try:
+                torch.save(state, file)
+            except RuntimeError as error:
+                # After a failed write, torch fails again to end its archive, which hides the cause.
+                raise error.__context__ or error from None
     world.gather(None)
 
 
@@ -67,7 +72,10 @@ def read_checkpoint(path: AnyPath) -> dict[str, Any]:
     try:
         with path.open("rb", _READ_BYTES) as file:
             return without_version(torch.load(file, map_location="cpu", weights_only=True), path)
-    except (RuntimeError, EOFError, UnpicklingError) as error:
+    except (RuntimeError, EOFError, UnpicklingError, OSError) as error:
+        # torch seeks before the start of a file that was cut very short.
+        if isinstance(error, OSError) and error.errno != EINVAL:
+            raise
         raise UserError(f"{path} is damaged. Delete it to train from the start.") from error
 
 

@@ -5,6 +5,8 @@ from dataclasses import asdict
 
 from rejoinder.config.files import shipped
 from rejoinder.errors import UserError, unknown
+from rejoinder.progress import warn
+from rejoinder.store.damage import loss, remedy
 from rejoinder.store.root import Root
 from rejoinder.store.schemas import STAGES, TABLES, Row
 from rejoinder.store.tables import read_rows
@@ -13,6 +15,7 @@ from rejoinder.store.tally import listing
 
 def table_rows(root: Root, table: str) -> Iterator[Row]:
     commands = dict.fromkeys(TABLES, f"prepare {table}")
+    commands |= dict.fromkeys(("passages", "phrases"), f"index PATH` or `rejoinder prepare {table}")
     systems = [*shipped("systems"), *root.names("outputs")]
     commands |= {f"outputs/{name}": f"generate {name}" for name in systems}
     if table not in commands:
@@ -41,6 +44,9 @@ def stage_states(root: Root) -> dict[str, Row]:
     for stage in [*STAGES, "tagger", *later, "relevance/easy", "relevance/hard"]:
         if result := root.current(stage):
             state = "outdated" if root.outdated_by(result) else "done"
+            if lost := loss(result.path):
+                warn(f"{lost} {remedy(result.path)}")
+                state = "damaged"
             states[stage] = {"state": state} | asdict(result) | {"path": str(result.path)}
         elif (root.path / stage).exists():
             states[stage] = {"state": "unfinished"}

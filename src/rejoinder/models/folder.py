@@ -11,6 +11,7 @@ from rejoinder.errors import UserError
 from rejoinder.models.encoding import Encoding
 from rejoinder.models.network import Network, network_class
 from rejoinder.models.vocabulary import Vocabulary
+from rejoinder.store.damage import check_whole, remedy
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.paths import AnyPath
 
@@ -38,6 +39,7 @@ def save_model(folder: AnyPath, model: Model, system: SystemConfig) -> None:
 
 
 def load_model(folder: AnyPath, device: torch.device) -> Model:
+    check_whole(folder)
     try:
         described = read_document(folder / "model.json")
         vocabulary = Vocabulary(tuple(read_document(folder / "vocabulary.json")["tokens"]))
@@ -48,6 +50,7 @@ def load_model(folder: AnyPath, device: torch.device) -> Model:
             folder, settings, len(vocabulary), speakers != "none", **options
         )
     except (OSError, ValueError, RuntimeError) as error:
-        raise UserError(f"The model in {folder} is incomplete or damaged: {error}") from error
+        fault = f"The model in {folder} is incomplete or damaged: {error}."
+        raise UserError(f"{fault} {remedy(folder)}".strip()) from error
     encoding = network.encoding(vocabulary, described["context"], speakers)
     return Model(network.to(device).eval(), encoding)

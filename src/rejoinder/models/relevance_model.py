@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from rejoinder.config.settings import RelevanceSettings
 from rejoinder.errors import UserError
 from rejoinder.models.weights import load_weights, save_weights
+from rejoinder.store.damage import check_whole, remedy
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.tables import chunked
@@ -144,6 +145,7 @@ def save_relevance(folder: AnyPath, model: Relevance) -> None:
 
 
 def load_relevance(folder: AnyPath) -> Relevance:
+    check_whole(folder)
     try:
         settings = RelevanceSettings(**read_document(folder / "model.json")["settings"])
         vocabulary = read_document(folder / "vocabulary.json")
@@ -152,5 +154,6 @@ def load_relevance(folder: AnyPath) -> Relevance:
         model = Relevance(lexicon, settings)
         model.load_state_dict(weights)
     except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise UserError(f"The model in {folder} is incomplete or damaged: {error}") from error
+        fault = f"The model in {folder} is incomplete or damaged: {error}."
+        raise UserError(f"{fault} {remedy(folder)}".strip()) from error
     return model

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from rejoinder.config.settings import Settings
 from rejoinder.records import Passage
 from rejoinder.retrieve.embedded import PassageIndex
-from rejoinder.retrieve.passage_store import PassageStore, made_once
+from rejoinder.retrieve.passage_store import PassageStore, opened_copy
 from rejoinder.retrieve.queries import analyzer, best_hits, idf, whole_query
 from rejoinder.retrieve.retriever import Hit, Retriever
 from rejoinder.retrieve.server_index import server_index
+from rejoinder.store.damage import check_whole
 from rejoinder.store.paths import copy_folder
 from rejoinder.store.root import Result, Root
 from rejoinder.text.terms import search_terms
@@ -17,11 +19,16 @@ from rejoinder.text.terms import search_terms
 NEARBY = 5  # passages on each side of a hit: most of a news article, and a few pages of a book
 
 
+def _embedded(index: Result) -> PassageIndex:
+    if isinstance(index.data, Path):
+        return PassageIndex(index.data)
+    check_whole(index.data)
+    return opened_copy(index, "data", partial(copy_folder, index.data), PassageIndex)
+
+
 class Bm25(Retriever):
     def __init__(self, root: Root, index: Result, settings: Settings) -> None:
-        self._index = server_index(settings, index) or PassageIndex(
-            made_once(index, "data", partial(copy_folder, index.data))
-        )
+        self._index = server_index(settings, index) or _embedded(index)
         self._terms, self._size = analyzer(index), index.rows
         self._passages = PassageStore(root.source(index, "phrases"))
 

@@ -2,22 +2,31 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rejoinder.retrieve.postings import STEMS, Integers
 from rejoinder.retrieve.queries import SCORE_DECIMALS, ScoredId
+from rejoinder.store.damage import damaged
 from rejoinder.store.documents import read_document
 
 UNITS = 10**SCORE_DECIMALS  # in a score of 1
+
+
+def mapped_array(path: Path) -> NDArray[Any]:
+    try:
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except (FileNotFoundError, EOFError, ValueError) as error:
+        raise damaged(path, error if isinstance(error, OSError) else "cut short") from error
 
 
 class PassageIndex:
     def __init__(self, folder: Path) -> None:
         self._numbers = {stem: n for n, stem in enumerate(read_document(folder / STEMS)["stems"])}
         self._ids, self._starts, self._passages, self._scores = (
-            np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
-            for name in ("ids", "starts", "passages", "scores")
+            mapped_array(folder / f"{name}.npy") for name in ("ids", "starts", "passages", "scores")
         )
 
     def holders(self, stems: Sequence[str]) -> list[int]:

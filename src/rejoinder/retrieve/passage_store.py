@@ -7,33 +7,36 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from filelock import FileLock
 
-from rejoinder.progress import say
+from rejoinder.errors import UserError
+from rejoinder.progress import say, warn
 from rejoinder.records import Passage, passage_of
+from rejoinder.retrieve.embedded import mapped_array
 from rejoinder.retrieve.postings import id_numbers
 from rejoinder.store.documents import FORMAT_VERSION
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.paths import cache_folder, local_folder
+from rejoinder.store.paths import cache_folder, local_folder, remove_folder
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import PHRASES
 from rejoinder.store.tables import conformed, pieces, read_piece
 
+T = TypeVar("T")
+
+_PASSAGES, _PLACES = f"passages-{FORMAT_VERSION}.arrow", f"places-{FORMAT_VERSION}.npy"
 _NOTICEABLE_ROWS = 100_000  # a copy of fewer is made before anyone wonders at the wait
 
 
 class PassageStore:
     def __init__(self, phrases: Result) -> None:
-        copy = made_once(phrases, f"passages-{FORMAT_VERSION}.arrow", partial(_copy, phrases))
-        reader = pa.ipc.open_file(pa.memory_map(str(copy)))
-        self._batches = [reader.get_batch(n) for n in range(reader.num_record_batches)]
+        self._batches = opened_copy(phrases, _PASSAGES, partial(_copy, phrases), _batches)
         self._starts = np.cumsum([0, *map(len, self._batches)])
-        places = made_once(phrases, f"places-{FORMAT_VERSION}.npy", self._write_places)
-        self._ids, self._rows = np.load(places, mmap_mode="r")
+        self._ids, self._rows = opened_copy(phrases, _PLACES, self._write_places, mapped_array)
 
     def _write_places(self, path: Path) -> None:
         """The ids in order, for a binary search, and the row that has each."""
@@ -73,7 +76,23 @@ class PassageStore:
         return conformed(pa.Table.from_batches([pa.concat_batches(found)]), PHRASES)
 
 
-def made_once(result: Result, name: str, make: Callable[[Path], None]) -> Path:
+def opened_copy(
+    result: Result, name: str, make: Callable[[Path], None], open_: Callable[[Path], T]
+) -> T:
+    """A copy holds nothing of its own, so one that is damaged is just made again."""
+    path = _made_once(result, name, make)
+    try:
+        return open_(path)
+    except (UserError, ValueError, OSError):
+        warn(f"{path} is damaged. Making it again.")
+        if path.is_dir():
+            remove_folder(path)
+        else:
+            path.unlink(missing_ok=True)
+        return open_(_made_once(result, name, make))
+
+
+def _made_once(result: Result, name: str, make: Callable[[Path], None]) -> Path:
     """A local file or folder of `result`'s: in the cache, if the root is remote or read-only."""
     path = local_folder(result.path) / name
     if path.parent.exists() and not path.exists() and not os.access(path.parent, os.W_OK):
@@ -89,7 +108,13 @@ def made_once(result: Result, name: str, make: Callable[[Path], None]) -> Path:
     return path
 
 
+def _batches(path: Path) -> list[pa.RecordBatch]:
+    reader = pa.ipc.open_file(pa.memory_map(str(path)))
+    return [reader.get_batch(n) for n in range(reader.num_record_batches)]
+
+
 def _copy(phrases: Result, path: Path) -> None:
+    path.with_name(_PLACES).unlink(missing_ok=True)  # a table made again may be in another order
     with pa.ipc.new_file(str(path), PHRASES) as writer:
         for piece in pieces(phrases.data):
             writer.write_table(conformed(read_piece(piece, PHRASES.names), PHRASES))

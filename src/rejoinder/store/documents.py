@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rejoinder.errors import UserError
+from rejoinder.store.damage import damaged, remedy
 from rejoinder.store.paths import AnyPath, replacing
 
 FORMAT_VERSION = 1
@@ -20,7 +21,11 @@ def read_document(path: AnyPath) -> dict[str, Any]:
     try:
         document: dict[str, Any] = json.loads(path.read_bytes())
     except ValueError as error:
-        raise UserError(f"{path} is damaged ({error}). Delete it and run again.") from error
+        raise damaged(path, error) from error
+    except FileNotFoundError as error:
+        if remedy(path):
+            raise damaged(path, error) from error
+        raise
     return without_version(document, path)
 
 

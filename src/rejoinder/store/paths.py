@@ -4,7 +4,8 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from errno import EDQUOT, EFBIG, ENOSPC
 from importlib.resources.abc import Traversable
 from io import BufferedIOBase
 from pathlib import Path
@@ -44,6 +45,14 @@ def files_under(folder: AnyPath) -> dict[str, AnyPath]:
     else:
         found = {str(file.relative_to(folder)): file for file in _walk(folder, set())}
     return dict(sorted(found.items()))
+
+
+def file_sizes(folder: AnyPath) -> dict[str, int]:
+    """Of `files_under` the folder, but for drafts, which another process may be renaming."""
+    if isinstance(folder, S3Path):
+        return {f.key[len(folder.key) + 1 :]: size for f, size in folder.sizes().items()}
+    files = ((str(file.relative_to(folder)), file) for file in _walk(folder, set()))
+    return {name: f.stat().st_size for name, f in files if not is_hidden(name) and f.exists()}
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
@@ -94,7 +103,14 @@ def replacing(path: AnyPath) -> Iterator[Path]:
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}.draft")
-        yield draft
+        try:
+            yield draft
+        except OSError as error:
+            with suppress(OSError):
+                draft.unlink()  # on a full disk, it holds the room that the next attempt needs
+            if error.errno in (ENOSPC, EDQUOT, EFBIG):
+                raise OSError(f"Cannot write {path}: {os.strerror(error.errno)}.") from error
+            raise
         draft.replace(path)
 
 

@@ -10,12 +10,12 @@ from filelock import FileLock, Timeout
 
 from rejoinder.errors import UserError
 from rejoinder.progress import say, warn
+from rejoinder.store.damage import MANIFEST, SIZES, loss, maker, needed_sizes
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import AnyPath, files_under, local_folder
 from rejoinder.store.tally import Tally, listing
 
-MANIFEST = "manifest.json"
 CURRENT = "current.json"
 
 
@@ -120,7 +120,9 @@ class Root:
         if found := self.find(stage, result.upstream[stage]):
             return found
         folder = self.folder(stage, result.upstream[stage])
-        raise UserError(f"{result.stage} was made from {folder}, which is gone. Run it again.")
+        raise UserError(
+            f"{result.stage} was made from {folder}, which is gone. {maker(stage)} makes it again."
+        )
 
     def outdated_by(self, result: Result) -> list[str]:
         """The earlier stages that have been redone since `result` was made."""
@@ -149,7 +151,9 @@ class Root:
         try:
             with FileLock(local_folder(folder) / ".lock", timeout=0):
                 earlier = self.find(recipe.stage, recipe.fingerprint)
-                reused = earlier is not None and intact(earlier)
+                if lost := loss(folder) if earlier else "":
+                    warn(f"{lost} Making {recipe.stage} again.")
+                reused = earlier is not None and not lost and intact(earlier)
                 if not reused:
                     if (folder / MANIFEST).exists():
                         (folder / MANIFEST).unlink()  # it must not vouch for a half-made result
@@ -183,4 +187,5 @@ def _write_manifest(folder: AnyPath, recipe: Recipe, outcome: Outcome, seconds: 
         seconds=round(seconds, 1),
         finished=datetime.now(UTC).isoformat(timespec="seconds"),
     )
+    write_document(folder / SIZES, {"sizes": needed_sizes(folder)})
     write_document(folder / MANIFEST, {k: v for k, v in asdict(manifest).items() if k != "path"})

@@ -104,8 +104,12 @@ class S3Path:
         self.store.delete_file(self.key)
 
     def files(self) -> list["S3Path"]:
+        return list(self.sizes())
+
+    def sizes(self) -> dict["S3Path", int]:
+        """Of every object below, from one listing."""
         below = fs.FileSelector(self.key, recursive=True, allow_not_found=True)
-        return [S3Path(info.path) for info in self.store.get_file_info(below) if info.is_file]
+        return {S3Path(f.path): f.size for f in self.store.get_file_info(below) if f.is_file}
 
     def etag(self) -> str:
         with self.store.open_input_file(self.key) as file:

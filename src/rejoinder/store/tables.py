@@ -10,7 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from rejoinder.store.damage import check_whole, damaged
 from rejoinder.store.paths import AnyPath, files_under, is_hidden, replacing
+from rejoinder.store.s3 import is_store_fault
 from rejoinder.store.schemas import Row
 
 T = TypeVar("T")
@@ -43,6 +45,7 @@ def count_rows(folder: AnyPath) -> int:
 
 
 def _footers(folder: AnyPath) -> Iterator[tuple[AnyPath, pq.FileMetaData]]:
+    check_whole(folder)
     for name, path in files_under(folder).items():
         if name.endswith(".parquet") and not is_hidden(name):
             with _opened(path) as file:
@@ -52,8 +55,14 @@ def _footers(folder: AnyPath) -> Iterator[tuple[AnyPath, pq.FileMetaData]]:
 @contextmanager
 def _opened(path: AnyPath) -> Iterator[pq.ParquetFile]:
     local = isinstance(path, Path)
-    with pq.ParquetFile(path if local else path.open("rb"), pre_buffer=not local) as file:
-        yield file
+    try:
+        with pq.ParquetFile(path if local else path.open("rb"), pre_buffer=not local) as file:
+            yield file
+    except (pa.ArrowInvalid, OSError) as error:
+        # pyarrow's OSError for a page that will not decode has no number, unlike a disk's.
+        if is_store_fault(error) or getattr(error, "errno", None):
+            raise
+        raise damaged(path, str(error).strip().partition("\n")[0].rstrip(".")) from error
 
 
 def read_piece(piece: Piece, columns: Sequence[str]) -> pa.Table:

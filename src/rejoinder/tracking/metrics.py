@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from rejoinder.progress import warn
 from rejoinder.store.documents import FORMAT_VERSION, without_version
 from rejoinder.store.paths import AnyPath, replacing
 
@@ -19,4 +20,8 @@ def write_metrics(folder: AnyPath, records: Sequence[Record]) -> None:
 
 def read_metrics(folder: AnyPath) -> list[Record]:
     path = folder / NAME
-    return [without_version(json.loads(line), path) for line in path.read_bytes().splitlines()]
+    try:
+        return [without_version(json.loads(line), path) for line in path.read_bytes().splitlines()]
+    except (FileNotFoundError, ValueError):
+        warn(f"{path} is damaged or missing, so MLflow gets no curves from it.")
+        return []

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from rejoinder.errors import UserError
 from rejoinder.models.pretrained.hub import own_folder
+from rejoinder.store.damage import check_whole
 from rejoinder.store.documents import read_document, write_document
 
 WEIGHTS = "adapter_model.safetensors"
@@ -29,6 +30,8 @@ def is_stance_model(name: str) -> bool:
 def open_folder(setting: str, name: str) -> tuple[Path, Description]:
     """`name` is that of a shipped adapter, or a folder."""
     folder = own_folder(name)
+    if folder:
+        check_whole(folder)
     if not (folder and is_stance_model(name) and (folder / WEIGHTS).is_file()):
         raise UserError(
             f"{setting}: '{name}' is no stance model. Name the folder that "

@@ -32,7 +32,13 @@ def read_changed(folder: Path, files: Sequence[File], settings: Settings) -> dic
     The catalogue lists a file only while all its articles are stored, so a run that was killed
     leaves nothing missing and nothing twice.
     """
-    listed = read_document(folder / CATALOGUE)["files"] if (folder / CATALOGUE).exists() else {}
+    catalogue = read_document(folder / CATALOGUE) if (folder / CATALOGUE).exists() else {}
+    listed = catalogue.get("files", {})
+    if not listed or not catalogue.get("sizes", {}).items() <= segments.sizes(folder).items():
+        listed = {}  # a segment that was cut or removed can no longer say whose articles it held
+        _write_catalogue(folder, listed)
+        for name in segments.sizes(folder):
+            (folder / name).unlink()
     tallies = {file.key: _tally(*listed[file.key]) for file in files if file.key in listed}
     _write_catalogue(folder, tallies)
     segments.keep_only(folder, list(tallies))
@@ -43,6 +49,7 @@ def read_changed(folder: Path, files: Sequence[File], settings: Settings) -> dic
     _write_catalogue(folder, tallies)
     cut = partial(segments.cut, settings=settings)
     run_all("cutting", cut, segments.uncut(folder), settings.spark.cores)
+    _write_catalogue(folder, tallies, sizes=segments.sizes(folder))
     return {file.key: tallies[file.key] for file in files}
 
 
@@ -52,9 +59,9 @@ def _tally(
     return Tally(Counter(dropped), Counter(counted), warnings, skipped)
 
 
-def _write_catalogue(folder: Path, tallies: Mapping[str, Tally]) -> None:
+def _write_catalogue(folder: Path, tallies: Mapping[str, Tally], **more: object) -> None:
     listed = {key: (t.dropped, t.counted, t.warnings, t.skipped) for key, t in tallies.items()}
-    write_document(folder / CATALOGUE, {"files": listed})
+    write_document(folder / CATALOGUE, {"files": listed, **more})
 
 
 def _batches(files: Sequence[File]) -> list[list[File]]:

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 
 from rejoinder.retrieve.indexing.stages import VERSIONS
+from rejoinder.store.damage import MANIFEST, is_fingerprint
 from rejoinder.store.documents import read_document
 from rejoinder.store.paths import files_under, remove_folder
-from rejoinder.store.root import MANIFEST, Result, Root
+from rejoinder.store.root import Result, Root
 
 # In the manifests of `index`. Those of `prepare` lack it, and stay until their owner deletes them.
 REPLACEABLE = {"replaceable": True}
@@ -24,14 +25,14 @@ def remove_replaced(root: Root, indexes: Collection[Result]) -> None:
         return
     folders = {result.path for result in replaced}
     for path in files_under(root.path).values():
-        if path.name == MANIFEST and path.parent not in folders and _is_result(path.parent.name):
+        # A root may hold other manifests than those of results.
+        if (
+            path.name == MANIFEST
+            and path.parent not in folders
+            and is_fingerprint(path.parent.name)
+        ):
             kept.update(read_document(path)["upstream"].values())
     for result in replaced:
         if result.fingerprint not in kept:
             (result.path / MANIFEST).unlink()  # it must not vouch for a half-deleted result
             remove_folder(result.path)
-
-
-def _is_result(folder: str) -> bool:
-    """A result's folder is named by its fingerprint. A root may hold other manifests too."""
-    return len(folder) == 16 and set(folder) <= set("0123456789abcdef")

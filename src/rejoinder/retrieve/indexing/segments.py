@@ -16,12 +16,14 @@ from rejoinder.config.settings import Settings
 from rejoinder.corpus.passages import article_passages, is_short
 from rejoinder.corpus.phrases import with_phrases
 from rejoinder.corpus.sketches import sketch
+from rejoinder.errors import UserError
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.paths import replacing
 from rejoinder.store.schemas import ARTICLES, PHRASES, ArticleRow
 from rejoinder.store.tally import Tally
 
 SEGMENT_CHARACTERS = 2**20
+_KINDS = ("uncut", "articles", "passages")
 
 # An article is known by the key of its file and its number there, and so are its passages.
 _ORIGIN = [pa.field("file", pa.string()), pa.field("number", pa.int64())]
@@ -68,6 +70,10 @@ def uncut(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.uncut"))
 
 
+def sizes(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for kind in _KINDS for path in folder.glob(f"*.{kind}")}
+
+
 def cut(path: Path, settings: Settings) -> None:
     """Make a segment's sketches, passages and phrases. Nearly all of a build's time goes here."""
     articles, passages = _mapped(path).to_pylist(), []
@@ -90,7 +96,7 @@ def cut(path: Path, settings: Settings) -> None:
 def keep_only(folder: Path, files: Sequence[str]) -> None:
     """Delete the rows of every other file."""
     wanted = pa.array(files, pa.string())
-    for kind in ("uncut", "articles", "passages"):
+    for kind in _KINDS:
         for path in folder.glob(f"*.{kind}"):
             table = _mapped(path)
             live = pc.is_in(table["file"], wanted)
@@ -111,8 +117,11 @@ def read_segments(folder: Path) -> tuple[pa.Table, pa.Table]:
 
 
 def _mapped(path: Path) -> pa.Table:
-    with pa.memory_map(str(path)) as file:
-        return pa.ipc.open_file(file).read_all()
+    try:
+        with pa.memory_map(str(path)) as file:
+            return pa.ipc.open_file(file).read_all()
+    except pa.ArrowInvalid as error:
+        raise UserError(f"{path} is damaged. Delete {path.parent} and run again.") from error
 
 
 def _write(path: Path, table: pa.Table) -> None:

@@ -1,0 +1,94 @@
+"""Finds the files of a finished result that were cut or removed, and says how to get them back.
+
+Sizes are compared, and not digests, since a table may be too large to read before each command.
+"""
+
+import json
+import re
+from pathlib import Path
+
+from rejoinder.errors import UserError
+from rejoinder.store.paths import AnyPath, file_sizes, is_hidden
+
+MANIFEST = "manifest.json"
+SIZES = "sizes.json"  # the first release's results have none
+
+_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
+_INDEX_OR_PREPARE = "`rejoinder index` or `rejoinder prepare`, given the same inputs,"
+_MAKERS = {
+    **dict.fromkeys(("passages", "phrases", "index"), _INDEX_OR_PREPARE),
+    **dict.fromkeys(("scores", "judgements", "corpus"), "`rejoinder evaluate`"),
+    "models": "`rejoinder train {name}`",
+    "outputs": "`rejoinder generate {name}`",
+    "relevance": "`rejoinder relevance --negatives {name}`",
+}
+_PREPARE = "`rejoinder prepare`, given the same inputs,"
+
+
+def needed_sizes(folder: AnyPath) -> dict[str, int]:
+    """Of a result's data and documents. It can do without its checkpoint, curves and copies."""
+    return {
+        name: size
+        for name, size in file_sizes(folder).items()
+        if (name.startswith("data/") or name.endswith(".json"))
+        and name not in (MANIFEST, SIZES)
+        and not is_hidden(name)
+    }
+
+
+def loss(folder: AnyPath) -> str:
+    """A sentence on the result's first file that is missing or cut short, if it has one."""
+    try:
+        recorded: dict[str, int] = json.loads((folder / SIZES).read_bytes())["sizes"]
+    except (FileNotFoundError, ValueError):
+        return ""
+    found = file_sizes(folder)
+    for name, size in recorded.items():
+        if found.get(name, -1) < size:
+            return f"{folder / name} is {'cut short' if name in found else 'missing'}."
+    return ""
+
+
+def check_whole(path: AnyPath) -> None:
+    """Of the result that holds `path`, if one does. A table that lacks a file reads as shorter."""
+    if (folder := _result_folder(path)) and (lost := loss(folder)):
+        raise UserError(f"{lost} {remedy(path)}")
+
+
+def damaged(path: AnyPath, fault: object) -> UserError:
+    """For a file that its reader refused."""
+    state = "missing" if isinstance(fault, FileNotFoundError) else f"damaged ({fault})"
+    return UserError(f"{path} is {state}. {remedy(path) or 'Delete it and run again.'}")
+
+
+def remedy(path: AnyPath) -> str:
+    """How to make again the result that holds `path`, if one does."""
+    if not (folder := _result_folder(path)):
+        return ""
+    try:
+        command = maker(json.loads((folder / MANIFEST).read_bytes())["stage"])
+    except ValueError:
+        return ""
+    # Where no size shows the damage, the command would call the result up to date.
+    first = "" if loss(folder) else f"Delete {folder / MANIFEST}, and then "
+    return f"{first}{command} makes it again."
+
+
+def maker(stage: str) -> str:
+    """The command that makes a stage, as the subject of a sentence."""
+    kind, _, name = stage.partition("/")
+    return _MAKERS.get(kind, _PREPARE).format(name=name)
+
+
+def is_fingerprint(name: str) -> bool:
+    """As a result's folder is named."""
+    return _FINGERPRINT.fullmatch(name) is not None
+
+
+def _result_folder(path: AnyPath) -> AnyPath | None:
+    folder = path.absolute() if isinstance(path, Path) else path
+    while not is_fingerprint(folder.name):
+        if folder == folder.parent:
+            return None
+        folder = folder.parent
+    return folder if (folder / MANIFEST).exists() else None
