@@ -54,7 +54,8 @@ def test_the_reply_that_is_served_is_the_one_that_is_scored(demo_root, system):
 
 
 def test_systems_are_listed_best_first(replier):
-    assert replier.systems == ("rebuttal", "retrieval", "multi-speaker", "multi", "single")
+    planners = ("multi-speaker", "multi", "single")
+    assert replier.systems == ("writer", "rebuttal", "retrieval", *planners)
 
 
 @pytest.mark.parametrize("system", [*SYSTEMS, REBUTTAL])
