@@ -42,7 +42,7 @@ class EvidenceFinder:
     def __init__(self, settings: Settings, device: str) -> None:
         own, stance = settings.rebuttal, settings.stance
         self._settings = own
-        self._reranker = Reranker("rebuttal.reranker", own.reranker, device, stance.quantised)
+        self.reranker = Reranker("rebuttal.reranker", own.reranker, device, stance.quantised)
         self._screener = StanceModel("stance.screener", stance.screener, device, stance.quantised)
         self.stance = stance_model(stance, device)
 
@@ -69,7 +69,7 @@ class EvidenceFinder:
         own = self._settings
         likely = [lead for lead in leads if lead.chance >= LEAST_CHANCE]
         likely = sorted(likely, key=lambda lead: -lead.chance)[: 2 * own.shortlist]
-        logits = self._reranker.logits(
+        logits = self.reranker.logits(
             [(points.in_context(lead.point), _with_title(lead.candidate)) for lead in likely]
         )
         relevant = [one for one in zip(likely, logits, strict=True) if one[1] >= own.relevance]

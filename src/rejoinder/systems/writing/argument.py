@@ -1,5 +1,6 @@
 """An argument as it is written: its sentences so far, and the ways to add one."""
 
+import re
 from collections.abc import Sequence
 
 from rejoinder.records import Passage, Reply, Sentence, SentenceKind, cited
@@ -8,13 +9,16 @@ from rejoinder.systems.writing.chat import Chat, prompt
 from rejoinder.systems.writing.check import Check
 from rejoinder.text.tokens import holds, tokenized
 
+QUOTED_WORDS = 28  # a statement of no more is quoted as it is, which is safest and costs no time
+
+_JOINED_ON = re.compile(r"(?:And|But|Yet|So|Still|However|Also|Indeed|Nevertheless|Meanwhile)\b")
+
 
 class Argument:
-    """A method that adds a sentence returns it, or "" if none passed the check."""
-
     def __init__(self, chat: Chat, check: Check, earlier: Sequence[str]) -> None:
         """`earlier` are this side's sentences in the debate so far."""
-        self._chat, self._check, self._earlier = chat, check, earlier
+        self.chat, self._check = chat, check
+        self._said = list(earlier)
         self._sources: list[Passage] = []
         self.sentences: list[Sentence] = []
         self.plan: list[str] = []
@@ -23,45 +27,56 @@ class Argument:
     def text(self) -> str:
         return " ".join(sentence.text for sentence in self.sentences)
 
-    def reason(self, request: str, style: str, source: str = "", holding: str = "") -> str:
-        """`source` is the evidence that will follow, and `holding` a pinned phrase."""
+    def holds(self, phrase: str) -> bool:
+        return holds(tokenized(self.text), phrase)
+
+    def written(self, request: str, holding: str = "", tries: int = 2) -> str:
+        """Reasoning that has passed the check, or else "". `holding` is a pinned phrase."""
 
         def fault(sentence: str) -> str:
             if holding and not holds(tokenized(sentence), holding):
                 return "unpinned"
-            return self._check.reasoning(sentence, self._said, source)
+            return self._check.reasoning(sentence, self._said)
 
-        return self._add(self._chat.sentence(request, fault), style, "reasoning")
+        self._said += filter(None, [sentence := self.chat.sentence(request, fault, tries)])
+        return sentence
 
-    def state(self, point: str) -> str:
-        """A point that is already worded stands as it is, if it can."""
-        request = prompt("point", point=point)
-        if self._check.reasoning(point, self._said):
-            return self.reason(request, "claim")
-        self._chat.record(request, point)
-        return self._add(point, "claim", "reasoning")
+    def passed(self, line: str) -> str:
+        """A line of a plan as it stands if it passes the check, or else rewritten, or else ""."""
+        if fault := self._check.reasoning(line, self._said):
+            request = f"{prompt('point', point=line)} {self.chat.advice(fault)}"
+            return "" if fault == "repeated" else self.written(request, tries=1)
+        self._said.append(line)
+        return line
 
-    def report(self, request: str, source: Candidate) -> str:
-        """The evidence in the model's words, or else in its own."""
-        written = self._chat.sentence(request, lambda s: self._check.supported(s, source), tries=1)
-        if not written:
-            self._chat.record(request, written := source.text)
-        kind: SentenceKind = "quote" if written in source.text else "supported"
-        return self._add(written, "premise", kind, source.passage)
+    def reason(self, request: str, style: str, holding: str = "") -> str:
+        return self.add(self.written(request, holding), style)
 
-    def reply(self, system: str, *notes: str) -> Reply:
-        evidence = cited((passage, ()) for passage in self._sources)
-        sentences, plan = tuple(self.sentences), tuple(self.plan)
-        return Reply(system, self.text, sentences, evidence, notes=notes, plan=plan)
+    def conclude(self) -> None:
+        """A conclusion may say again what the argument has said."""
+        closing = self.chat.sentence(prompt("closing"), lambda s: self._check.reasoning(s, ()), 1)
+        self.add(closing, "claim")
 
-    @property
-    def _said(self) -> list[str]:
-        return [*self._earlier, *(s.text for s in self.sentences if s.kind == "reasoning")]
+    def report(self, source: Candidate) -> None:
+        """The evidence in the model's words, where it needs them and they pass, or else quoted."""
+        written = ""
+        if len(source.text.split()) > QUOTED_WORDS or _JOINED_ON.match(source.text):
+            request = prompt("report", source=source.text)
+            written = self.chat.sentence(request, lambda s: self._check.supported(s, source), 1)
+        text = written or source.text
+        self.add(text, "premise", "quote" if text in source.text else "supported", source.passage)
 
-    def _add(self, text: str, style: str, kind: SentenceKind, *sources: Passage) -> str:
+    def add(
+        self, text: str, style: str, kind: SentenceKind = "reasoning", *sources: Passage
+    ) -> str:
         if text:
             pins = tuple(pin for pin in self._check.edits.pinned if holds(tokenized(text), pin))
             ids = tuple(source.passage_id for source in sources)
             self.sentences.append(Sentence(text, style, pins, ids, kind))
             self._sources += sources
         return text
+
+    def reply(self, system: str, *notes: str) -> Reply:
+        evidence = cited((passage, ()) for passage in self._sources)
+        sentences, plan = tuple(self.sentences), tuple(self.plan)
+        return Reply(system, self.text, sentences, evidence, notes=notes, plan=plan)

@@ -15,10 +15,12 @@ from rejoinder.text.sentences import split_sentences
 
 PROMPTS = CONF / "writer.toml"
 SENTENCE_TOKENS = 80
-LINE_TOKENS = 24
+POINT_TOKENS = 56
 SHOWN_CHARACTERS = 600  # of the opinion and of a turn, since a CPU reads slowly
 
-_MARKUP = re.compile(r"^\s*(?:\d+[.)]|[-*\u2022#]+)\s+|\*\*|</?source>")
+_MARKUP = re.compile(
+    r"^\s*(?:\d+[.)]|[-*\u2022#]+)\s+|\*\*[^*]*:\*\*|\*\*[^*]*\*\*:|\*\*|</?source>"
+)
 _WRAPPED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]?')
 
 
@@ -53,31 +55,34 @@ class Chat:
         self._messages = [Message(role="system", content=prompt("system"))]
 
     def sentence(self, request: str, fault: Callable[[str], str], tries: int = 2) -> str:
-        """The first sentence that has no fault, or else "". The model forgets the others."""
-        asked = self._asking(request)
-        again: list[Message] = []
+        """The first sentence that has no fault, or else "".
+
+        A faulty one is forgotten, and the request is made again with advice. Told of its mistake,
+        a model would apologise.
+        """
         for _ in range(tries):
-            made = self._model.answer([*asked, *again], SENTENCE_TOKENS, _has_sentence)
+            made = self._model.answer(self._asking(request), SENTENCE_TOKENS, _has_sentence)
             if not (found := fault(sentence := _first_sentence(made))):
-                self.record(request, sentence)
+                self._record(request, sentence)
                 return sentence
-            advice = prompts()["again"].get(found, "")
-            again += [
-                Message(role="assistant", content=sentence),
-                Message(role="user", content=advice),
-            ]
+            request = f"{request} {self.advice(found)}"
         return ""
 
-    def lines(self, request: str, count: int) -> list[str]:
-        """The items of a list. The model forgets them, or it would repeat them word for word."""
+    def points(self, points: Points, count: int) -> list[str]:
+        """The other side's arguments, unchecked. The first answer the opinion's own reasons."""
+        aims = " ".join(f'"{point}"' for point in points.besides_claim)
+        request = prompt("points", count=str(count), aims=aims and prompt("aims", points=aims))
         made = self._model.answer(
-            self._asking(request), count * LINE_TOKENS, lambda text: len(_items(text)) > count
+            self._asking(request), count * POINT_TOKENS, lambda text: len(_items(text)) > count
         )
-        return _items(made)[:count]
+        self._record(request, made)
+        return [prose_sentences(item)[0] for item in _items(made)[:count]]
 
-    def record(self, request: str, sentence: str) -> None:
-        """Let the model take a sentence for its own answer."""
-        self._messages = [*self._asking(request), Message(role="assistant", content=sentence)]
+    def advice(self, fault: str) -> str:
+        return str(prompts()["again"][fault])
+
+    def _record(self, request: str, answer: str) -> None:
+        self._messages = [*self._asking(request), Message(role="assistant", content=answer)]
 
     def _asking(self, request: str) -> list[Message]:
         content = request if len(self._messages) > 1 else f"{self._setting}\n{request}"

@@ -1,5 +1,6 @@
 """The check that each written sentence must pass before anyone sees it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,13 @@ LEAST_SUPPORT = 0.85  # the entailment model's probability
 MIN_WORDS = 3
 MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
 
+# The model speaks of its task, where it should argue.
+_ASIDE = re.compile(
+    r"\b(?:apolog\w+|sorry|as an ai|language model|i (?:cannot|can't) (?:help|assist|argue|provide)"
+    r"|here (?:is|are)|here's|the source|the opinion|the user|my position is\W*$)",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Check:
@@ -31,18 +39,17 @@ class Check:
     edits: Edits
     debate: str  # all that its author wrote, whose figures and names need no source
 
-    def reasoning(self, sentence: str, said: Sequence[str], source: str = "") -> str:
-        """It may use the names of the source that follows it, but none of its figures."""
+    def reasoning(self, sentence: str, said: Sequence[str]) -> str:
         is_unsourced = (
             new_figures(sentence, self.debate)
-            or new_names(sentence, f"{self.debate}\n{source}")
+            or new_names(sentence, self.debate)
             or appeals_to_research(sentence)
         )
         if fault := self._wording(sentence):
             return fault
         if is_unsourced:
             return "unsourced"
-        return "repeated" if _repeats(sentence, said) else self._side(sentence)
+        return "repeated" if _repeats(sentence, said, self.points.claim) else self._side(sentence)
 
     def supported(self, sentence: str, source: Candidate) -> str:
         text = source.passage.text
@@ -55,7 +62,7 @@ class Check:
         return self._side(sentence)
 
     def _wording(self, sentence: str) -> str:
-        if not has_stop(sentence) or len(sentence.split()) < MIN_WORDS:
+        if not has_stop(sentence) or len(sentence.split()) < MIN_WORDS or _ASIDE.search(sentence):
             return "broken"
         return "" if self.edits.allows(tokenized(sentence)) else "banned"
 
@@ -65,8 +72,10 @@ class Check:
         return "side" if any(stance.supports > MOST_AGREEMENT for stance in stances) else ""
 
 
-def _repeats(sentence: str, said: Sequence[str]) -> bool:
-    own, *others = (frozenset(search_terms(text)) for text in (sentence, *said))
+def _repeats(sentence: str, said: Sequence[str], claim: str) -> bool:
+    """Any sentence may have the claim's words, so they do not count."""
+    subject = search_terms(claim)
+    own, *others = (frozenset(search_terms(t)).difference(subject) for t in (sentence, *said))
     return sentence in said or any(
         min(len(own), len(terms)) >= MIN_TERMS and is_near_copy(own, terms) for terms in others
     )
