@@ -7,7 +7,8 @@ from rejoinder.records import Passage, Reply, Sentence, SentenceKind, cited
 from rejoinder.systems.evidence.candidates import Candidate
 from rejoinder.systems.writing.chat import Chat, prompt
 from rejoinder.systems.writing.check import Check
-from rejoinder.text.tokens import holds, tokenized
+from rejoinder.text.terms import holds_any_form
+from rejoinder.text.tokens import tokenized
 
 QUOTED_WORDS = 28  # a statement of no more is quoted as it is, which is safest and costs no time
 
@@ -28,13 +29,13 @@ class Argument:
         return " ".join(sentence.text for sentence in self.sentences)
 
     def holds(self, phrase: str) -> bool:
-        return holds(tokenized(self.text), phrase)
+        return holds_any_form(tokenized(self.text), phrase)
 
     def written(self, request: str, holding: str = "", tries: int = 2) -> str:
         """Reasoning that has passed the check, or else "". `holding` is a pinned phrase."""
 
         def fault(sentence: str) -> str:
-            if holding and not holds(tokenized(sentence), holding):
+            if holding and not holds_any_form(tokenized(sentence), holding):
                 return "unpinned"
             return self._check.reasoning(sentence, self._said)
 
@@ -70,7 +71,9 @@ class Argument:
         self, text: str, style: str, kind: SentenceKind = "reasoning", *sources: Passage
     ) -> str:
         if text:
-            pins = tuple(pin for pin in self._check.edits.pinned if holds(tokenized(text), pin))
+            pins = tuple(
+                pin for pin in self._check.edits.pinned if holds_any_form(tokenized(text), pin)
+            )
             ids = tuple(source.passage_id for source in sources)
             self.sentences.append(Sentence(text, style, pins, ids, kind))
             self._sources += sources

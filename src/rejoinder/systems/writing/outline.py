@@ -6,6 +6,8 @@ from typing import NamedTuple
 from rejoinder.systems.writing.argument import Argument
 from rejoinder.systems.writing.chat import prompts
 
+MAX_SENTENCES = 12  # that a style can lengthen an argument to
+
 
 class Step(NamedTuple):
     """It adds one sentence at most."""
@@ -20,7 +22,7 @@ def follow(argument: Argument, steps: Sequence[Step], styles: Mapping[int, str])
     Where none has, the model is asked for a sentence of that style.
     """
     left = list(steps)
-    while left or any(number > len(argument.sentences) for number in styles):
+    while left or any(len(argument.sentences) < number <= MAX_SENTENCES for number in styles):
         wanted = styles.get(len(argument.sentences) + 1)
         if step := next((step for step in left if wanted in (None, step.style)), None):
             left.remove(step)
