@@ -172,7 +172,7 @@ def test_threads_can_share_a_replier(replier):
     ("arguments", "message"),
     [
         ({"opinion": " \r\n\t"}, "The opinion is empty"),
-        ({"opinion": "Xyzzy plugh \ud83d"}, "No evidence was found"),
+        ({"opinion": "Xyzzy plugh \ud83d", "system": "retrieval"}, "No evidence was found"),
         ({"opinion": "It is what it is", "system": "multi"}, "No evidence was found"),
         ({"opinion": "a" * (MAX_CHARACTERS + 1)}, "past the limit of 50,000"),
         ({"history": [Turn("other", "No.")] * (MAX_TURNS + 1)}, "1,001 turns"),

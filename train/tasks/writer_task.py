@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
-from typing import Any
+from typing import Any, cast
 
 import torch
 from peft import LoraConfig, get_peft_model
@@ -24,8 +24,9 @@ from rejoinder.models.language import Message, as_plain_text
 from rejoinder.models.pretrained.hub import folder_digests
 from rejoinder.models.pretrained.loading import load_pretrained
 from rejoinder.store.ids import text_id
-from rejoinder.store.paths import AnyPath, content_id, copy_folder
+from rejoinder.store.paths import Any, castPath, content_id, copy_folder
 from rejoinder.store.root import Recipe, Result, Root
+from rejoinder.store.rows import SampleRow
 from rejoinder.store.tables import chunked, read_rows
 from rejoinder.store.tally import Tally
 from rejoinder.systems.writing.chat import PROMPTS, as_chat
@@ -107,7 +108,7 @@ class WriterTask(InMemoryTask):
 
     def _examples(self, samples: Result, split: str, most: int, tally: Tally) -> list[Example]:
         """A seeded sample of the split."""
-        rows = (row for row in read_rows(samples.data) if row["split"] == split)
+        rows = (cast(SampleRow, row) for row in read_rows(samples.data) if row["split"] == split)
         total = sum(row["split"] == split for row in read_rows(samples.data, ["split"]))
         drawn = heapq.nsmallest(most, rows, lambda r: text_id(f"{self._own.seed}{r['sample_id']}"))
         examples = [self._encoded(as_chat(debate_of(row), row["target"])) for row in drawn]

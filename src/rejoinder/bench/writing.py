@@ -7,6 +7,7 @@ from statistics import median
 
 import psutil
 
+from rejoinder.config.setting_types import Url
 from rejoinder.config.settings import WriterSettings
 from rejoinder.models.language import Message
 from rejoinder.models.language.opening import SETTING, open_language_model
@@ -25,7 +26,7 @@ def runtimes(settings: WriterSettings, device: str) -> dict[str, dict[str, float
     tokenizer = Tokenizer.from_file(str(model_folder(SETTING, settings.model) / "tokenizer.json"))
     length = len(tokenizer.encode(_REQUEST))
     return {
-        name: _speeds(replace(settings, quantised=quantised, server=""), device, length)
+        name: _speeds(replace(settings, quantised=quantised, server=Url("")), device, length)
         for name, quantised in (("quantised", True), ("transformers", False))
     }
 

@@ -69,6 +69,6 @@ class Columns:
             if self._seen and ours not in self._seen:
                 yield f"has no `{theirs}`, which threads.columns names."
         for ours, alike in _LOOKALIKES.items():
-            theirs = next(filter(alike.search, self._seen), None)
+            theirs = next(filter(alike.search, self._seen), "")
             if theirs and ours not in self._seen and ours not in self._chosen:
                 yield f"has no `{ours}`. If `{theirs}` holds it, add {how_to_map(ours, theirs)}."
