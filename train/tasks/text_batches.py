@@ -145,6 +145,9 @@ def _stop_workers(batches: Iterator[object]) -> None:
     SIGTERM, which they ignore, and the command would never end.
     """
     batches._shutdown_workers()  # type: ignore[attr-defined]
+    for worker in batches._workers:  # type: ignore[attr-defined]
+        worker.kill()  # torch gives a busy one five seconds, and then the SIGTERM that it ignores
+        worker.join()
 
 
 def _leave_stopping_to_the_trainer(_worker: int) -> None:

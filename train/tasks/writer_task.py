@@ -24,7 +24,7 @@ from rejoinder.models.language import Message, as_plain_text
 from rejoinder.models.pretrained.hub import folder_digests
 from rejoinder.models.pretrained.loading import load_pretrained
 from rejoinder.store.ids import text_id
-from rejoinder.store.paths import Any, castPath, content_id, copy_folder
+from rejoinder.store.paths import AnyPath, content_id, copy_folder
 from rejoinder.store.root import Recipe, Result, Root
 from rejoinder.store.rows import SampleRow
 from rejoinder.store.tables import chunked, read_rows
