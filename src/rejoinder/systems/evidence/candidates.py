@@ -19,7 +19,7 @@ from rejoinder.text.terms import search_terms
 WHOLE_ARTICLES = 12  # the best ones, which are read even where they do not match the query
 # What a share of the subject's words is worth, by where they are found.
 IN_STATEMENT, IN_PASSAGE, IN_ARTICLE, IN_TITLE = 3.0, 1.0, 1.5, 1.0
-CUE_WEIGHT = 0.5
+CUE_WEIGHT = 0.8
 
 
 @dataclass(frozen=True, eq=False)

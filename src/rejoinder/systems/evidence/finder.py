@@ -12,13 +12,10 @@ from rejoinder.models.stance.model import StanceModel, stance_model
 from rejoinder.records import Passage
 from rejoinder.retrieve.retriever import Retriever
 from rejoinder.systems.evidence.candidates import Candidate, search_candidates
+from rejoinder.systems.evidence.confidence import confidence, prospect
 from rejoinder.systems.evidence.screening import Lead, screened
 
 LEAST_CHANCE = 0.15  # by the quick model, for the careful one to read a statement at all
-ENOUGH_RELEVANCE = 2.0  # a higher logit only means more of the opinion's own words
-RELEVANCE_WEIGHT = 0.25
-PROMISE_WEIGHT = 0.3
-QUALITY_WEIGHT = 2.0
 MAX_OVERLAP = 0.6  # the share of its terms that a statement may have in common with another
 
 
@@ -26,7 +23,7 @@ MAX_OVERLAP = 0.6  # the share of its terms that a statement may have in common 
 class Finding:
     candidate: Candidate
     point: str  # the claim, reason or last turn that it bears on
-    confidence: float  # the stance model's probability of its side
+    confidence: float  # that it takes the side
     merit: float
 
 
@@ -68,7 +65,7 @@ class EvidenceFinder:
         """The shortlist, each with the reranker's logit."""
         own = self._settings
         likely = [lead for lead in leads if lead.chance >= LEAST_CHANCE]
-        likely = sorted(likely, key=lambda lead: -lead.chance)[: 2 * own.shortlist]
+        likely = sorted(likely, key=prospect, reverse=True)[: 2 * own.shortlist]
         logits = self.reranker.logits(
             [(points.in_context(lead.point), _with_title(lead.candidate)) for lead in likely]
         )
@@ -80,24 +77,22 @@ class EvidenceFinder:
     ) -> list[Finding]:
         """Those that take the side on their point, and do not desert it on the claim."""
         own = self._settings
-        stances = self.stance.judge([Pair(one.point, one.candidate.text) for one, _ in shortlist])
-        findings = [
-            Finding(
-                lead.candidate,
-                lead.point,
-                stance.chance(side),
-                own.contradiction_weight * math.log(stance.chance(side) * lead.chance**0.25)
-                + RELEVANCE_WEIGHT * min(relevance, ENOUGH_RELEVANCE)
-                + PROMISE_WEIGHT * lead.candidate.promise
-                + QUALITY_WEIGHT * stance.quality,
+        pairs = {
+            Pair(claim, lead.candidate.text): None
+            for lead, _ in shortlist
+            for claim in (lead.point, points.claim)
+        }
+        judged = dict(zip(pairs, self.stance.judge(list(pairs)), strict=True))
+        findings = []
+        for lead, relevance in shortlist:
+            on_point, on_claim = (
+                judged[Pair(claim, lead.candidate.text)] for claim in (lead.point, points.claim)
             )
-            for (lead, relevance), stance in zip(shortlist, stances, strict=True)
-            if stance.chance(side) >= own.confidence
-        ]
-        aside = [finding for finding in findings if finding.point != points.claim]
-        on_claim = self.stance.judge([Pair(points.claim, one.candidate.text) for one in aside])
-        deserting = [one for one, st in zip(aside, on_claim, strict=True) if st.lean(side) <= 0]
-        return [finding for finding in findings if finding not in deserting]
+            sure = confidence(lead, relevance, on_point.chance(side), on_claim.chance(side))
+            if on_point.label == side and on_claim.lean(side) > 0 and sure >= own.confidence:
+                merit = own.contradiction_weight * math.log(sure) + on_point.quality
+                findings.append(Finding(lead.candidate, lead.point, sure, merit))
+        return findings
 
 
 def is_near_copy(terms: frozenset[str], other: frozenset[str]) -> bool:

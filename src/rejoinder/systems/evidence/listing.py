@@ -15,7 +15,7 @@ class EvidenceItem:
 
     text: str
     point: str  # the opinion's claim or reason that it bears on
-    confidence: float  # the stance model's probability of its side
+    confidence: float  # that it takes its side, from 0 to 1
     passage_id: str
     url: str
     title: str | None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from rejoinder.corpus.points import Points
-from rejoinder.models.stance import Pair, Side
+from rejoinder.models.stance import Pair, Side, Stance
 from rejoinder.models.stance.model import StanceModel
 from rejoinder.systems.evidence.candidates import Candidate
 from rejoinder.text.terms import search_terms
@@ -16,6 +16,7 @@ ROUND = 16  # statements that are read before the rest are ranked again
 QUEUE = 400  # candidates that are kept for a point
 POINT_WEIGHT = 3.0  # for holding all the words that a point has and the claim lacks
 LEAN_WEIGHT = 0.8  # for being in an article whose other statements took the wanted side
+UNSEEN_STATEMENTS = 2  # taken to be neutral, so that one statement does not speak for its article
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Lead:
     candidate: Candidate
     point: str
     chance: float  # the quick model's probability of that side
+    other_chance: float  # and of the other
+    article_lean: float  # of its article's other statements, from 1 for the side to -1
 
 
 def screened(
@@ -39,16 +42,28 @@ def screened(
     others = points.besides_claim
     shared = total * (2 if points.latest else 1) // 3 if others else 0
     budgets = {points.claim: total - shared} | {point: shared // len(others) for point in others}
-    return [
-        lead
+    read = [
+        (candidate, point, stance)
         for point, budget in budgets.items()
-        for lead in _read(model, side, point, _queue(point, points, candidates, allows), budget)
+        for candidate, stance in _read(
+            model, side, point, _queue(point, points, candidates, allows), budget
+        )
     ]
+    leans: dict[str, list[tuple[Candidate, float]]] = defaultdict(list)
+    for candidate, _, stance in read:
+        leans[candidate.passage.url].append((candidate, stance.lean(side)))
+    leads = []
+    for candidate, point, stance in read:
+        others_lean = [lean for one, lean in leans[candidate.passage.url] if one is not candidate]
+        article = sum(others_lean) / (len(others_lean) + UNSEEN_STATEMENTS)
+        chance = stance.chance(side)
+        leads.append(Lead(candidate, point, chance, chance - stance.lean(side), article))
+    return leads
 
 
 def _read(
     model: StanceModel, side: Side, point: str, queue: dict[Candidate, float], budget: int
-) -> Iterator[Lead]:
+) -> Iterator[tuple[Candidate, Stance]]:
     """An article tends to keep to one side, so each round guides the next."""
     leans: dict[str, float] = defaultdict(float)
     for start in range(0, budget, ROUND):
@@ -59,7 +74,7 @@ def _read(
         for candidate, stance in zip(batch, stances, strict=True):
             del queue[candidate]
             leans[candidate.passage.url] += stance.lean(side)
-            yield Lead(candidate, point, stance.chance(side))
+            yield candidate, stance
 
 
 def _queue(
