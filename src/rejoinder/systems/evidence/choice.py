@@ -11,6 +11,7 @@ from rejoinder.text.sentences import split_sentences
 from rejoinder.text.terms import search_terms
 from rejoinder.text.tokens import tokenized
 
+SURE = 0.62  # a less confident statement is quoted only for want of any other
 MIN_TERMS = 5  # a shorter sentence of the debate is too like any other to rule a quote out
 
 
@@ -31,6 +32,7 @@ def best_by_point(points: Points, findings: list[Finding], most: int) -> list[Fi
     Where the last turn can be answered, the reply keeps to that.
     """
     findings = [f for f in findings if f.point == points.latest] or findings
+    findings = [f for f in findings if f.confidence >= SURE] or findings[:1]
     order = [points.latest, points.claim, *points.reasons]
     firsts = {finding.point: finding for finding in reversed(findings)}
     ranked = sorted(findings, key=lambda finding: finding is not firsts[finding.point])

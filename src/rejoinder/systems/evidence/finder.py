@@ -14,8 +14,11 @@ from rejoinder.retrieve.retriever import Retriever
 from rejoinder.systems.evidence.candidates import Candidate, search_candidates
 from rejoinder.systems.evidence.confidence import confidence, prospect
 from rejoinder.systems.evidence.screening import Lead, screened
+from rejoinder.text.prose import prose_sentences
 
 LEAST_CHANCE = 0.15  # by the quick model, for the careful one to read a statement at all
+EASY_WORDS = 32
+WORD_COST, SENTENCE_COST = 0.02, 0.5
 MAX_OVERLAP = 0.6  # the share of its terms that a statement may have in common with another
 
 
@@ -91,12 +94,19 @@ class EvidenceFinder:
             sure = confidence(lead, relevance, on_point.chance(side), on_claim.chance(side))
             if on_point.label == side and on_claim.lean(side) > 0 and sure >= own.confidence:
                 merit = own.contradiction_weight * math.log(sure) + on_point.quality
+                merit -= _unwieldiness(lead.candidate.text)
                 findings.append(Finding(lead.candidate, lead.point, sure, merit))
         return findings
 
 
 def is_near_copy(terms: frozenset[str], other: frozenset[str]) -> bool:
     return len(terms & other) > MAX_OVERLAP * min(len(terms), len(other))
+
+
+def _unwieldiness(statement: str) -> float:
+    """A long statement, or one that needs the sentence before, makes a worse quote."""
+    extra_words = max(len(statement.split()) - EASY_WORDS, 0)
+    return WORD_COST * extra_words + SENTENCE_COST * (len(prose_sentences(statement)) - 1)
 
 
 def _with_title(candidate: Candidate) -> str:

@@ -15,7 +15,7 @@ _LEANS = re.compile(
     r"|it(?!(?:'s|\u2019s| is| was) (?:\w+ ){1,3}(?:that|to)\b)|as a result"
     r"|for (?:example|instance)|in other words|(?:to do|doing) so|therefore|thus|then)\b"
 )
-_SAYS = r"(?:said|says|added|adds|wrote|writes|told|tells|argue[sd]|continued|noted|explained)"
+_SAYS = r"(?:said|says?|added|adds|wrote|writes|told|tells|argue[sd]?|continued|noted|explained)"
 _UNNAMED_SPEAKER = re.compile(rf"[,\u201d\"] (?:he|she|they) {_SAYS}\b")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rejoinder.models.stance import Pair
 from rejoinder.systems.evidence.candidates import Candidate
+from rejoinder.systems.evidence.choice import SURE
 from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
 
 CONSIDERED = 8  # of the best findings
@@ -21,7 +22,7 @@ def backing(
     many that only seemed so.
     """
     counter, *points = plan
-    best = findings[:CONSIDERED]
+    best = [finding for finding in findings if finding.confidence >= SURE][:CONSIDERED]
     stances = finder.stance.judge([Pair(counter, finding.candidate.text) for finding in best])
     left = [one for one, st in zip(best, stances, strict=True) if st.supports >= LEAST_BACKING]
     pairs = [(point, finding) for point in points for finding in left]
