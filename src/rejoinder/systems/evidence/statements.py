@@ -13,7 +13,8 @@ _LEANS = re.compile(
     _OPENER + r"(?i:he|she|his|her|they|their|them|these|those|this|that|such|its|both|neither"
     r"|either|instead|otherwise|which|or|nor|not|because|others|another|the (?:latter|former|same)"
     r"|it(?!(?:'s|\u2019s| is| was) (?:\w+ ){1,3}(?:that|to)\b)|as a result"
-    r"|for (?:example|instance)|in other words|(?:to do|doing) so|therefore|thus|then)\b"
+    r"|for (?:example|instance)|(?:for|to) (?:him|them)|in (?:his|her|their) view|in other words"
+    r"|(?:to do|doing) so|therefore|thus|then)\b"
 )
 _SAYS = r"(?:said|says?|added|adds|wrote|writes|told|tells|argue[sd]?|continued|noted|explained)"
 _UNNAMED_SPEAKER = re.compile(rf"[,\u201d\"] (?:he|she|they) {_SAYS}\b")

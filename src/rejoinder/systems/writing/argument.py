@@ -11,6 +11,7 @@ from rejoinder.text.terms import holds_any_form
 from rejoinder.text.tokens import tokenized
 
 QUOTED_WORDS = 28  # a statement of no more is quoted as it is, which is safest and costs no time
+LONGEST_QUOTE = 48  # words
 
 _JOINED_ON = re.compile(r"(?:And|But|Yet|So|Still|However|Also|Indeed|Nevertheless|Meanwhile)\b")
 
@@ -59,12 +60,21 @@ class Argument:
         self.add(closing, "claim")
 
     def report(self, source: Candidate) -> None:
-        """The evidence in the model's words, where it needs them and they pass, or else quoted."""
-        written = ""
-        if len(source.text.split()) > QUOTED_WORDS or _JOINED_ON.match(source.text):
-            request = prompt("report", source=source.text)
-            written = self.chat.sentence(request, lambda s: self._check.supported(s, source), 1)
-        text = written or source.text
+        """The evidence in the model's words, where it needs them and they pass, or else quoted.
+
+        Plainer words can show that it was on the wrong side after all. It is then left out.
+        """
+        words, faults = len(source.text.split()), [""]
+
+        def fault(sentence: str) -> str:
+            faults.append(self._check.supported(sentence, source))
+            return faults[-1]
+
+        text = ""
+        if words > QUOTED_WORDS or _JOINED_ON.match(source.text):
+            text = self.chat.sentence(prompt("report", source=source.text), fault, tries=1)
+        if not text and faults[-1] != "side" and words <= LONGEST_QUOTE:
+            text = source.text
         self.add(text, "premise", "quote" if text in source.text else "supported", source.passage)
 
     def add(

@@ -71,7 +71,7 @@ class Chat:
     def points(self, points: Points, count: int) -> list[str]:
         """The other side's arguments, unchecked. The first answer the opinion's own reasons."""
         aims = " ".join(f'"{point}"' for point in points.besides_claim)
-        request = prompt("points", count=str(count), aims=aims and prompt("aims", points=aims))
+        request = prompt("points", count=str(count), aims=prompt("aims", points=aims))
         made = self._model.answer(
             self._asking(request), count * POINT_TOKENS, lambda text: len(_items(text)) > count
         )

@@ -53,13 +53,14 @@ class Check:
 
     def supported(self, sentence: str, source: Candidate) -> str:
         text = source.passage.text
-        if fault := self._wording(sentence):
+        if fault := self._wording(sentence) or self._side(sentence):
             return fault
-        if new_figures(sentence, text) or new_names(sentence, f"{self.debate}\n{text}"):
-            return "unsourced"
-        if self.support.chance(source.text, sentence) < LEAST_SUPPORT:
-            return "unsourced"
-        return self._side(sentence)
+        is_unsourced = (
+            new_figures(sentence, text)
+            or new_names(sentence, f"{self.debate}\n{text}")
+            or self.support.chance(source.text, sentence) < LEAST_SUPPORT
+        )
+        return "unsourced" if is_unsourced else ""
 
     def _wording(self, sentence: str) -> str:
         if not has_stop(sentence) or len(sentence.split()) < MIN_WORDS or _ASIDE.search(sentence):

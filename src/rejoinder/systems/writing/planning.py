@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rejoinder.models.stance import Pair
 from rejoinder.systems.evidence.candidates import Candidate
-from rejoinder.systems.evidence.choice import SURE
 from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
 
 CONSIDERED = 8  # of the best findings
+LEAST_CONFIDENCE = 0.68  # an argument can do without evidence, but not with the wrong side's
 LEAST_BACKING = 0.5  # the stance model's probability that a statement is for the counter-claim
 LEAST_FIT = -3.0  # the reranker's logit, for a statement to be on a point's own subject
 FIT_WEIGHT = 0.15
@@ -22,7 +22,7 @@ def backing(
     many that only seemed so.
     """
     counter, *points = plan
-    best = [finding for finding in findings if finding.confidence >= SURE][:CONSIDERED]
+    best = [finding for finding in findings if finding.confidence >= LEAST_CONFIDENCE][:CONSIDERED]
     stances = finder.stance.judge([Pair(counter, finding.candidate.text) for finding in best])
     left = [one for one, st in zip(best, stances, strict=True) if st.supports >= LEAST_BACKING]
     pairs = [(point, finding) for point in points for finding in left]
