@@ -3,7 +3,7 @@
 
 import { $, button, element } from "./dom.js";
 
-const KINDS = { quote: "Quoted word for word", supported: "Backed by its source", reasoning: "Reasoning, unchecked" };
+const KINDS = { quote: "Quoted word for word", supported: "Backed by its source", reasoning: "Reasoning, not from a source" };
 
 const oneLine = (text) => text.replace(/\s+/g, " ").trim();
 const words = (text) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu));

@@ -59,7 +59,7 @@ onChange(() => {
   // A banned phrase is no longer on offer.
   if (hadFocus && document.activeElement === document.body) $("steering").querySelector("summary").focus();
 
-  const obeys = Boolean(reply) && "styles" in offerOf(reply.system);
+  const obeys = "styles" in offerOf((writing.sofar ?? reply)?.system);
   redraw($("styles"), obeys ? sentences.map(styled) : []);
   $("no-styles").hidden = obeys;
 
