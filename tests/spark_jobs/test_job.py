@@ -5,6 +5,7 @@ from pyspark.errors import PythonException
 from rejoinder.errors import UserError
 from rejoinder.spark_jobs import job as module
 from rejoinder.spark_jobs.job import Job
+from rejoinder.store.schemas import PASSAGES
 
 
 @pytest.fixture
@@ -28,6 +29,6 @@ def test_a_fault_in_making_a_lost_partition_again_is_not_a_shorter_table(job, tm
 
 def test_rows_written_to_another_disk_are_missed(job, tmp_path, monkeypatch):
     monkeypatch.setattr(module, "spark_path", lambda _: f"file:{tmp_path}/elsewhere")
-    rows = job.spark.sql("SELECT 'a' AS passage_id, '' AS url, '' AS text")
+    rows = job.spark.sql("SELECT " + ", ".join(f"'a' AS {name}" for name in PASSAGES.names))
     with pytest.raises(OSError, match="holds 0 of the 1 rows"):
         job.write(rows, "passage_id")
