@@ -87,9 +87,14 @@ def _mlflow(name: str, layout: Layout) -> Server:
 def _locked(name: str, layout: Layout) -> Server:
     """MLflow as above, behind its own password app. Its user is `admin`."""
     plain = _mlflow(name, layout)
-    # The app keeps its users in the working folder, which is the stack's.
+    (config := layout.folder / f"{name}.ini").write_text(
+        "[mlflow]\ndefault_permission = READ\nadmin_username = admin\n"
+        f"database_uri = sqlite:///{layout.folder}/users.db\n"
+        "auth_cache_ttl_seconds = 600\n"  # or it would hash the password for each request
+    )
     secrets = ("MLFLOW_AUTH_ADMIN_PASSWORD", "MLFLOW_FLASK_SERVER_SECRET_KEY")
     environment = dict.fromkeys(secrets, layout.secrets["REJOINDER_SEARCH_PASSWORD"])
+    environment["MLFLOW_AUTH_CONFIG_PATH"] = str(config)
     command = [*plain.command, "--app-name", "basic-auth"]
     return Server(command, plain.probe, {**plain.environment, **environment})
 

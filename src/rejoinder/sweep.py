@@ -12,7 +12,7 @@ from rejoinder.config.systems import SystemConfig, load_systems
 from rejoinder.context import Context
 from rejoinder.errors import StoppedError, UserError
 from rejoinder.evaluate.compare.comparison import Report, compare
-from rejoinder.evaluate.compare.labels import assignments, labelled
+from rejoinder.evaluate.compare.labels import assignments, labelled, marked
 from rejoinder.evaluate.compare.scorecard import Scorecard
 from rejoinder.evaluate.compare.seeds import averaged, is_seed
 from rejoinder.evaluate.imported import import_replies
@@ -46,7 +46,7 @@ def sweep(trials: Sequence[Context], names: Sequence[str], varied: Sequence[str]
     parameters |= {
         key: [*dict.fromkeys(flatten(t.settings)[key] for t in trials)] for key in varied
     }
-    name = f"sweep of {', '.join(system.name for system in systems)}"
+    name = marked(f"sweep of {', '.join(system.name for system in systems)}", parameters, varied)
     tracker, cards, failed = _tracker(first), dict[str, Scorecard](), list[str]()
     parent = SweepRun(tracker, name, parameters | {"data_fingerprint": examples.fingerprint})
     with _ending(parent, failed):

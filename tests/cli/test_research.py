@@ -54,13 +54,14 @@ def test_the_docs_go_from_a_sweep_to_a_latex_table(small_root):
 
     table = Path("table.tex").read_text()
     assert all(part in table for part in (r"$\pm$", "3 seeds", "baseline", r"\textbf{100.00}"))
+    assert table.count("mine (100.00) leads on BLEU-2") == 1
     assert "\N{PLUS-MINUS SIGN}" in printed
     report, rates = compared("multi", "mine", "--baseline=mine"), ("0.05", "0.15")
     assert list(report["systems"]) == [*(f"multi [train.learning_rate={r}]" for r in rates), "mine"]
     perfect = ("bleu2", "bleu2_single", "bleu2_equal_length", "rouge_l", "rouge_l_single")
     assert [report["systems"]["mine"][score] for score in perfect] == pytest.approx([100] * 5)
 
-    (parent,) = (run for run in runs(small_root) if run.info.run_name == "sweep of multi")
+    (parent,) = (run for run in runs(small_root) if run.info.run_name.startswith("sweep of multi"))
     nested = [
         r for r in runs(small_root) if r.data.tags.get("mlflow.parentRunId") == parent.info.run_id
     ]

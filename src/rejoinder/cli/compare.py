@@ -161,8 +161,10 @@ def _text(report: "Report", form: Format, examples: bool, styled: bool) -> str:
 
     chosen = tables.example_tables(report) if examples else tables.all_tables(report)
     verdict, legend = ("", "") if examples else (tables.verdict(report), tables.legend(report))
-    notes = [verdict, *report["warnings"], report["notice"], legend]
-    notes = list(filter(None, notes))
+    notes = list(filter(None, [*report["warnings"], report["notice"], legend]))
+    if form == "latex":
+        return formats.latex(chosen, notes, verdict)
+    notes = [verdict, *notes] if verdict else notes
     if form == "terminal":
         return terminal(chosen, notes, styled)
-    return (formats.markdown if form == "markdown" else formats.latex)(chosen, notes)
+    return formats.markdown(chosen, notes)

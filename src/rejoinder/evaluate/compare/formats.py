@@ -51,13 +51,14 @@ def _markdown_text(text: str) -> str:
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text))
 
 
-def latex(tables: Sequence[Table], notes: Sequence[str]) -> str:
-    """The notes go in each caption, since a table is often pasted alone."""
+def latex(tables: Sequence[Table], notes: Sequence[str], opening: str = "") -> str:
+    """The notes go in each caption, as a table is often pasted alone, and `opening` in one."""
     blocks = ["% Needs \\usepackage{booktabs,longtable}"]
     for table in tables:
         columns = "r" * (len(table.headings) - 1) if table.numeric else r"p{0.62\linewidth}"
         title = table.title if table.title.endswith((".", "?", "!")) else f"{table.title}."
-        caption = " ".join([title, table.note, *(notes if table.of_runs else [])])
+        lead = opening if table is tables[0] else ""
+        caption = " ".join([title, lead, table.note, *(notes if table.of_runs else [])])
         lines = [
             r"{\footnotesize\setlength{\tabcolsep}{3pt}",
             rf"\begin{{longtable}}{{l{columns}}}",
