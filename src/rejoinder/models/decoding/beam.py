@@ -1,10 +1,16 @@
-"""Batched beam search, over any network's next-word probabilities."""
+"""Batched beam search, over any network's next-word probabilities.
+
+The host reads the beams once a token, and decides from that copy. Any other read, such as indexing
+by a mask or a list, would make it wait for a GPU again.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -16,6 +22,7 @@ from rejoinder.text.tokens import BOS, END, EOS, PAD, SPECIAL_TOKENS
 States = tuple[Tensor, ...]
 Banned = Sequence[Sequence[int]]  # runs of words that no hypothesis may have
 
+_Bans = Sequence[tuple[Tensor, int]]  # each run, as all but its last word and then that word
 _STOPS = [EOS, END]
 
 
@@ -75,20 +82,24 @@ def beam_search(
     """
     once = trigram if settings.block_trigrams else 0
     beams = _first_beams(writer.start, settings.beam)
-    active = torch.arange(len(beams.scores), device=beams.scores.device)
+    device = beams.scores.device
+    bans = [(beams.words.new_tensor(lead), last) for *lead, last in banned]
+    active, written = np.arange(len(beams.scores)), np.zeros(beams.scores.shape)
     ended: list[list[tuple[float, list[int]]]] = [[] for _ in active]
     while len(active):
-        beams = _step(writer, beams, settings, hybrid, banned, once)
-        complete = (beams.sentence >= writer.sentences[:, None]) | (beams.tokens[..., -1] == END)
-        for row, place in (complete & beams.scores.isfinite()).nonzero().tolist():
-            tokens = beams.tokens[row, place, 1:].tolist()
-            ended[active[row]].append((beams.scores[row, place].item() / len(tokens), tokens))
-        beams.scores.masked_fill_(complete, -torch.inf)
-        wanting = active.new_tensor([len(ended[i]) < settings.beam for i in active.tolist()])
-        going = wanting.bool() & beams.scores.isfinite().any(1)
-        if not going.all():
-            active, beams, writer = active[going], beams.select(going), writer.select(going)
-            hybrid = hybrid and hybrid.select(going)
+        beams = _step(writer, beams, written, settings, hybrid, bans, once)
+        is_last = (beams.sentence >= writer.sentences[:, None]) | (beams.tokens[..., -1] == END)
+        scores, complete, written, tokens = _on_host(beams, is_last)
+        beams.scores.masked_fill_(is_last, -torch.inf)
+        for row, place in np.argwhere(complete & np.isfinite(scores)):
+            own = tokens[row, place, 1:].tolist()
+            ended[active[row]].append((float(scores[row, place]) / len(own), own))
+        wanting = np.array([len(ended[example]) < settings.beam for example in active])
+        going = np.flatnonzero(wanting & (np.isfinite(scores) & ~complete).any(1))
+        if len(going) < len(active):
+            active, written, rows = active[going], written[going], _sent(going, device)
+            beams, writer = beams.select(rows), writer.select(rows)
+            hybrid = hybrid and hybrid.select(rows, going.tolist())
     return [Hypothesis(*max(found)) for found in ended]
 
 
@@ -96,6 +107,17 @@ def parted(tokens: list[int]) -> list[list[int]]:
     """The words before each EOS or END."""
     ends = [at for at, token in enumerate(tokens) if token in _STOPS]
     return [tokens[start + 1 : end] for start, end in zip([-1, *ends], ends, strict=False)]
+
+
+def _on_host(beams: _Beams, complete: Tensor) -> tuple[NDArray[Any], ...]:
+    """The scores, `complete`, `written` and the tokens, in one transfer. A double holds each."""
+    columns = torch.stack([part.double() for part in (beams.scores, complete, beams.written)], 2)
+    read = torch.cat([columns, beams.tokens.double()], 2).numpy(force=True)
+    return read[..., 0], read[..., 1] > 0, read[..., 2], read[..., 3:].astype(np.int64)
+
+
+def _sent(places: NDArray[np.intp], device: torch.device) -> Tensor:
+    return torch.from_numpy(places).to(device, non_blocking=True)
 
 
 def _first_beams(start: States, width: int) -> _Beams:
@@ -110,17 +132,18 @@ def _first_beams(start: States, width: int) -> _Beams:
 def _step(
     writer: Writer,
     beams: _Beams,
+    written: NDArray[Any],
     settings: SearchSettings,
     hybrid: Hybrid | None,
-    banned: Banned,
+    bans: _Bans,
     once: int,
 ) -> _Beams:
-    """Extend each hypothesis by a token, and keep each example's best."""
+    """Extend each hypothesis by a token, and keep each example's best. `written` is the host's."""
     size, width = beams.scores.shape
     probabilities, state = writer.step(beams.tokens[..., -1], beams.sentence, beams.state)
-    _ban(probabilities, beams.words, banned)
+    _ban(probabilities, beams.words, bans)
     _ban_repeats(probabilities, beams.words, once)
-    _forbid(probabilities, beams, writer, settings)
+    _forbid(probabilities, beams, written, writer, settings)
 
     # Logs only of each hypothesis's best, since no other word can be among the example's best.
     best, candidates = hybrid.expand(probabilities) if hybrid else likeliest(probabilities, width)
@@ -146,11 +169,11 @@ def _step(
     )
 
 
-def _ban(probabilities: Tensor, words: Tensor, banned: Banned) -> None:
+def _ban(probabilities: Tensor, words: Tensor, bans: _Bans) -> None:
     """Zero each word that would complete a banned run, in place."""
-    for *lead, last in banned:
+    for lead, last in bans:
         if (start := words.size(2) - len(lead)) >= 0:
-            probabilities[..., last] *= (words[..., start:] != words.new_tensor(lead)).any(2)
+            probabilities[..., last] *= (words[..., start:] != lead).any(2)
 
 
 def _ban_repeats(probabilities: Tensor, words: Tensor, length: int) -> None:
@@ -161,19 +184,27 @@ def _ban_repeats(probabilities: Tensor, words: Tensor, length: int) -> None:
         probabilities.scatter_(2, runs[..., -1].masked_fill(~repeats, PAD), 0)
 
 
-def _forbid(probabilities: Tensor, beams: _Beams, writer: Writer, settings: SearchSettings) -> None:
+def _forbid(
+    probabilities: Tensor,
+    beams: _Beams,
+    written: NDArray[Any],
+    writer: Writer,
+    settings: SearchSettings,
+) -> None:
     """Zero what may not come next, in place. A hypothesis is always left some way on."""
-    stops = probabilities[..., _STOPS].clamp_min(torch.finfo(probabilities.dtype).tiny)
-    probabilities[..., : len(SPECIAL_TOKENS)] = 0
-    probabilities[(beams.written >= settings.max_sentence_tokens).nonzero(as_tuple=True)] = 0
+    rows, device = probabilities.view(-1, probabilities.size(2)), probabilities.device
+    stops = torch.stack([rows[:, stop] for stop in _STOPS], 1)
+    stops.clamp_min_(torch.finfo(probabilities.dtype).tiny)
+    rows[:, : len(SPECIAL_TOKENS)] = 0
+    rows.index_fill_(0, _sent(np.flatnonzero(written >= settings.max_sentence_tokens), device), 0)
     # A sentence needs a word, unless none is left to say.
-    starting = beams.written == 0
-    stops[starting] *= probabilities[starting].amax(1, keepdim=True) == 0
+    starting = _sent(np.flatnonzero(written == 0), device)
+    stops[starting] *= rows[starting].amax(1, keepdim=True) == 0
+    to_go_on, to_end = stops.view(*written.shape, 2).unbind(2)
     if writer.may_end_after is None:
-        stops[..., _STOPS.index(END)] = 0
+        probabilities[..., EOS], probabilities[..., END] = to_go_on, 0
     else:
         last = beams.sentence + 1 >= writer.sentences[:, None]
         said = beams.tokens.size(2) - 1 - beams.sentence
-        stops[..., _STOPS.index(EOS)] *= ~last
-        stops[..., _STOPS.index(END)] *= last | (said >= writer.may_end_after)
-    probabilities[..., _STOPS] = stops
+        probabilities[..., EOS] = to_go_on * ~last
+        probabilities[..., END] = to_end * (last | (said >= writer.may_end_after))

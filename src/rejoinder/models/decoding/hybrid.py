@@ -1,7 +1,7 @@
 """The hybrid beam of Hua and Wang (2018): some words are sampled, and coverage is rewarded."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 import torch
@@ -42,8 +42,9 @@ class Hybrid:
     wanted: Tensor  # [B, L] each of the input's content words once, and NO_WORD
     generators: list[np.random.Generator]
 
-    def select(self, rows: Tensor) -> "Hybrid":
-        return Hybrid(self.settings, self.wanted[rows], [*compress(self.generators, rows.tolist())])
+    def select(self, rows: Tensor, places: Iterable[int]) -> "Hybrid":
+        """Both name the same examples: `rows` on the device, and `places` on the host."""
+        return Hybrid(self.settings, self.wanted[rows], [self.generators[at] for at in places])
 
     def expand(self, probabilities: Tensor) -> tuple[Tensor, Tensor]:
         """[B, K, C] probabilities and words: the likeliest, then a sample without replacement.
@@ -57,7 +58,7 @@ class Hybrid:
         sums, within = grouped.sum(3), torch.arange(GROUP, device=words.device)
         shape = self.settings.sampled, 2, words.size(1), 1
         uniform = np.stack([generator.random(shape) for generator in self.generators], 2)
-        for for_group, for_word in torch.from_numpy(uniform).to(words.device):
+        for for_group, for_word in torch.from_numpy(uniform).to(words.device, non_blocking=True):
             group = _draw(sums, for_group)
             members = GROUP * group + within
             word = GROUP * group + _draw(probabilities.gather(2, members), for_word)

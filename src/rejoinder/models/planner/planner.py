@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -124,7 +125,11 @@ class Realising:
             tuple(part.flatten(0, 1).transpose(0, 1).contiguous() for part in state),
         )
         state = tuple(part.transpose(0, 1).unflatten(0, previous.shape) for part in state)
-        return realiser.probabilities(prediction, self.memory.source), state
+        return realiser.probabilities(prediction, self.memory.source, self._source_ids), state
+
+    @cached_property
+    def _source_ids(self) -> int:
+        return int(self.memory.source.max()) + 1
 
     def select(self, rows: Tensor) -> "Realising":
         memory, plan = self.memory.select(rows), self.plan.select(rows)

@@ -71,13 +71,14 @@ class Realiser(nn.Module):
         )
         return total, each.new_zeros(batch.target.shape).index_put_(real, each)
 
-    def probabilities(self, prediction: Prediction, source: Tensor) -> Tensor:
+    def probabilities(self, prediction: Prediction, source: Tensor, ids: int) -> Tensor:
         """[B, N, V + the inputs' unknown words], and then zeros to fill `logit_rows`.
 
-        It is by far the largest tensor of a search, so it is made once and changed in place.
+        `ids` is one more than the highest in `source`, which to read here would wait for a GPU.
+        The result is by far a search's largest tensor, so it is made once and changed in place.
         """
         project, hidden = self.project, prediction.hidden.flatten(0, 1)
-        rows = logit_rows(hidden, len(hidden), max(int(source.max()) + 1, project.out_features))
+        rows = logit_rows(hidden, len(hidden), max(ids, project.out_features))
         logits = write_logits(rows, hidden, project.weight, project.bias)
         words = logits.view(*prediction.gate.shape, -1)
         generate = prediction.gate.sigmoid().unsqueeze(2)
