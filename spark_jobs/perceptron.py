@@ -4,10 +4,14 @@ Its tokeniser and readers are left out. Both taggers then see the same words, an
 a text means anything to Spark NLP.
 """
 
+import sys
+from contextlib import redirect_stdout
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from sparknlp.annotator import PerceptronApproach, PerceptronModel
 
+from rejoinder.errors import UserError
 from rejoinder.spark_jobs.session import spark_path
 from rejoinder.store.paths import AnyPath
 
@@ -26,7 +30,14 @@ def train_tagger(tagged: DataFrame, iterations: int, folder: AnyPath) -> None:
 
 
 def download_tagger(name: str, folder: AnyPath) -> None:
-    PerceptronModel.pretrained(name).save(spark_path(folder))
+    with redirect_stdout(sys.stderr):  # it prints its progress, and stdout is for our results
+        model = PerceptronModel.pretrained(name)
+    if model is None:
+        raise UserError(
+            f"tagger.model: Spark NLP has no tagger named '{name}', and there is no such file or "
+            "folder. Its English one with Penn tags is pos_anc."
+        )
+    model.save(spark_path(folder))
 
 
 def with_tags(frame: DataFrame, folder: AnyPath) -> DataFrame:

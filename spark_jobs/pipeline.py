@@ -121,7 +121,7 @@ class Pipeline:
     @property
     def jars(self) -> dict[str, str]:
         names = {stage.name for stage in self.stages}
-        downloads = "tagger" in names and tagger.is_pretrained_name(self.settings.tagger.model)
+        downloads = "tagger" in names and tagger.needs_downloader(self.settings.tagger.model)
         return jar_options(self.settings, names, isinstance(self.root.path, S3Path), downloads)
 
     @property
@@ -198,7 +198,7 @@ class Pipeline:
         folder: AnyPath,
     ) -> Outcome:
         with _spark_faults("start"):
-            spark = spark_session(self.settings.spark, self.jars)
+            spark = spark_session(self.settings.spark, self.jars, self.root.path)
         cited = self._cited(stage, files)
         job = Job(stage.name, spark, self.settings, files, upstream, folder / "data", cited=cited)
         remove_folder(job.data)  # what a killed attempt left

@@ -42,7 +42,9 @@ _FOR_WORKERS = (
 )
 
 
-def spark_session(settings: SparkSettings, jars: Mapping[str, str] | None = None) -> SparkSession:
+def spark_session(
+    settings: SparkSettings, jars: Mapping[str, str] | None = None, root: AnyPath | None = None
+) -> SparkSession:
     """Under spark-submit, the session that it set up, whose --conf wins. Otherwise a local one."""
     spark = SparkSession.getActiveSession()
     if not spark:
@@ -53,7 +55,7 @@ def spark_session(settings: SparkSettings, jars: Mapping[str, str] | None = None
     given = context.getConf()
     for key, value in _SQL_OPTIONS.items():
         spark.conf.set(key, given.get(key, value))
-    for key, value in s3a_options().items():
+    for key, value in s3a_options(root).items():
         context._jsc.hadoopConfiguration().set(key, given.get(f"spark.hadoop.{key}", value))
     # These travel inside each task. As spark.executorEnv they would be in launch scripts and pods.
     context.environment |= {name: os.environ[name] for name in _FOR_WORKERS if name in os.environ}
@@ -103,14 +105,15 @@ def _local(settings: SparkSettings, jars: Mapping[str, str]) -> SparkSession:
         os.close(stdout)
 
 
-def s3a_options() -> dict[str, str]:
+def s3a_options(root: AnyPath | None = None) -> dict[str, str]:
+    """Without a region S3A asks us-east-1, which does not know the buckets of newer regions."""
     options = {
         "fs.s3a.aws.credentials.provider": ",".join(_S3A_CREDENTIALS),
         "fs.s3a.attempts.maximum": str(s3.ATTEMPTS),
+        "fs.s3a.endpoint.region": s3.region(root.bucket if isinstance(root, s3.S3Path) else ""),
     }
     if s3.endpoint():
         options |= {"fs.s3a.endpoint": s3.endpoint(), "fs.s3a.path.style.access": "true"}
-        options["fs.s3a.endpoint.region"] = s3.region()
     return options
 
 

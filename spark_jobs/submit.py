@@ -122,7 +122,8 @@ class Submission:
             options["spark.kubernetes.file.upload.path"] = spark_path(
                 self.pipeline.root.path / "_submitted"
             )
-            options |= {f"spark.hadoop.{key}": value for key, value in s3a_options().items()}
+            s3a = s3a_options()  # with the environment's region, since a dry run asks nobody
+            options |= {f"spark.hadoop.{key}": value for key, value in s3a.items()}
         for key, value in _given_options(self.conf).items():
             adds = value and key in _LISTS and key in options
             options[key] = f"{options[key]},{value}" if adds else value

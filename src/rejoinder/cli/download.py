@@ -19,8 +19,8 @@ Names = Annotated[
     list[str] | None,
     Argument(
         metavar="SOURCE",
-        help="winning-args, subreddit-changemyview, dbpedia, glove, or a site such as "
-        "nytimes.com or nytimes.com/2019/; or writer, for its models. With none, list them.",
+        help="winning-args, subreddit-changemyview, cc-news, wikipedia, dbpedia, glove, or a site "
+        "as example.com or example.com/2019/; or writer, for its models. With none, list them.",
     ),
 ]
 Crawls = Annotated[

@@ -38,16 +38,23 @@ def is_store_fault(error: Exception) -> bool:
     return isinstance(error, OSError) and "AWS Error" in str(error)
 
 
-def region() -> str:
-    """For an endpoint that was given. AWS itself is asked for each bucket's."""
+def region(bucket: str = "") -> str:
+    """AWS itself is asked for a bucket's. Any other endpoint is given the environment's."""
+    if bucket and not endpoint():
+        return _bucket_region(bucket)
     return os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1"
+
+
+@cache
+def _bucket_region(bucket: str) -> str:
+    return str(fs.resolve_s3_region(bucket))
 
 
 @cache
 def _connect(bucket: str, address: str, attempts: int) -> fs.S3FileSystem:
     return fs.S3FileSystem(
         endpoint_override=address or None,
-        region=region() if address else fs.resolve_s3_region(bucket),
+        region=region(bucket),
         connect_timeout=CHECK_SECONDS,
         request_timeout=CHECK_SECONDS if attempts == 1 else 60,
         retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=attempts),

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import pyarrow.parquet as pq
+
 from rejoinder.progress import bar
 
 MAX_RECORD_BYTES = 2**25  # Common Crawl itself cuts a page off at a few megabytes
@@ -25,8 +27,8 @@ def checksum_like(expected: str, path: Path) -> str:
 
 
 def damage(path: Path) -> str | None:
-    """What is wrong with a .zip or .bz2 file, found by unpacking all of it against its CRCs."""
-    unpack = {".zip": _unpack_zip, ".bz2": _unpack_bz2}[path.suffix]
+    """What is wrong with an archive, found by unpacking all of it against any CRCs."""
+    unpack = {".zip": _unpack_zip, ".bz2": _unpack_bz2, ".parquet": _unpack_parquet}[path.suffix]
     with path.open("rb") as file, bar("checking, MB", path.stat().st_size // 10**6) as progress:
         try:
             for _ in unpack(file):
@@ -43,6 +45,10 @@ def _unpack_zip(file: BinaryIO) -> Iterator[bytes]:
             with archive.open(entry) as member:
                 while block := member.read(_BLOCK_BYTES):
                     yield block
+
+
+def _unpack_parquet(file: BinaryIO) -> Iterator[object]:
+    yield from pq.ParquetFile(file).iter_batches(256, use_threads=False)
 
 
 def _unpack_bz2(file: BinaryIO) -> Iterator[bytes]:

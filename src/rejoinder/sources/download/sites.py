@@ -20,6 +20,10 @@ from rejoinder.store.tally import Tally, listing
 
 FILES = "https://data.commoncrawl.org"
 MAX_FAILURES_IN_A_ROW = 20
+_WHY_NONE = (
+    "Check the spelling and --crawl. A publisher may have barred the crawler, or had its pages "
+    "withdrawn. `rejoinder download cc-news` fetches articles from many sites."
+)
 
 
 def download_site(
@@ -32,7 +36,10 @@ def download_site(
         if len(shelf.names) < most:
             say(f"Downloading up to {most:,} pages of {site} from Common Crawl")
             index = CrawlIndex(client, site, work / "index")
-            captures = (c for crawl in index.crawls(crawls) for c in index.captures(crawl, tally))
+            chosen = index.crawls(crawls)
+            if not crawls and not shelf.names:
+                chosen = _from_first_fruitful(index, chosen)
+            captures = (c for crawl in chosen for c in index.captures(crawl, tally))
             try:
                 _fill(shelf, client, captures, most, tally)
             except BaseException:
@@ -42,12 +49,26 @@ def download_site(
         shelf.bind()
     skipped = f" Skipped: {listing(tally.dropped)}." if tally.dropped else ""
     if not shelf.names:
-        raise UserError(
-            f"Common Crawl gave no page of {site}.{skipped} Check the spelling and --crawl. A "
-            "publisher may have barred the crawler, or had its pages withdrawn."
-        )
+        raise UserError(f"Common Crawl gave no page of {site}.{skipped} {_WHY_NONE}")
     say(f"{site}: {len(shelf.names):,} pages.{skipped}")
     return target
+
+
+def _from_first_fruitful(index: CrawlIndex, crawls: Sequence[str]) -> list[str]:
+    """Tries one crawl of each year, as to ask all would take minutes. Barren years go last."""
+    newest_of_year: dict[str, int] = {}
+    for place, crawl in enumerate(crawls):
+        newest_of_year.setdefault(crawl.rpartition("-")[0], place)
+    tally = Tally()
+    for place in newest_of_year.values():
+        if next(index.captures(crawls[place], tally), None):
+            return [*crawls[place:], *crawls[:place]]
+        say(f"  {crawls[place]} has no page of {index.site}.")
+    skipped = f" Skipped: {listing(tally.dropped)}." if tally.dropped else ""
+    raise UserError(
+        f"Common Crawl gave no page of {index.site} in the last crawl of any year; --crawl YEAR "
+        f"tries all of that year's.{skipped} {_WHY_NONE}"
+    )
 
 
 def _folder_name(site: Site) -> str:
