@@ -37,10 +37,18 @@ WORKDIR /home/rejoinder
 ENTRYPOINT ["tini", "--", "entrypoint"]
 CMD ["rejoinder", "--help"]
 
-# On Linux, PyPI's torch brings its own CUDA libraries. The host gives only the driver.
+# On Linux, torch brings its own CUDA libraries. The host gives only the driver. PyPI's build is
+# for CUDA 13; where `rejoinder doctor` names another, add --build-arg TORCH_BUILD=cu126 or the like.
 FROM base AS train
+ARG TORCH_BUILD=""
+# The pins of CUDA's libraries are those of PyPI's build, and would conflict with another's.
 # hadolint ignore=DL3013
-RUN pip install --constraint /project/constraints.txt "/project[cluster,deepspeed]"
+RUN if [ -n "$TORCH_BUILD" ]; then \
+        sed -i -E '/^(nvidia|cuda)-/d' /project/constraints.txt \
+        && pip install --index-url "https://download.pytorch.org/whl/$TORCH_BUILD" \
+            "$(grep '^torch==' /project/constraints.txt)"; \
+    fi \
+    && pip install --constraint /project/constraints.txt "/project[cluster,deepspeed]"
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 185
 WORKDIR /home/rejoinder

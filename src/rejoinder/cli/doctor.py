@@ -1,5 +1,6 @@
 """Checks of the machine."""
 
+import os
 import platform
 import shutil
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from rejoinder.config.load import load_settings
+from rejoinder.devices.wheels import advice, has_driver, nvidia_cards
 from rejoinder.errors import UserError
 
 MIN_FREE_GB = 1
@@ -21,6 +23,7 @@ def examine() -> bool:
         "Spark": _spark,
         "Search": lambda: _imported("numba"),
         "Torch": _torch,
+        "GPU": _gpu,
         "MLflow": lambda: _imported("mlflow"),
         "Disk": _disk,
     }
@@ -58,9 +61,36 @@ def _spark() -> str:
 def _torch() -> str:
     import torch
 
-    if torch.cuda.is_available():
-        return f"{torch.__version__}, on {torch.cuda.get_device_name()}"
-    return f"{torch.__version__}, on {torch.get_num_threads()} CPU threads; no GPU"
+    _run_kernels("cpu")
+    return f"{torch.__version__}, on {torch.get_num_threads()} CPU threads"
+
+
+def _gpu() -> str:
+    """torch calls a card available even when it has no kernels for it, so some are run."""
+    import torch
+
+    devices = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if not devices and (is_hidden or not has_driver()):
+        return "none; models will run on the CPU"
+    try:
+        for device in devices or ["cuda"]:
+            _run_kernels(device)
+    except (RuntimeError, AssertionError) as error:  # a build without CUDA raises the second
+        if not has_driver():
+            raise
+        fault = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise UserError(f"{fault}. {advice(nvidia_cards(), torch.version.cuda)}") from error
+    return f"kernels ran on {', '.join(map(torch.cuda.get_device_name, devices))}"
+
+
+def _run_kernels(device: str) -> None:
+    """Those of torch itself, cuBLAS and cuDNN, each of which has its own list of cards."""
+    import torch
+
+    inputs = torch.ones(8, 8, device=device)
+    outputs, _ = torch.nn.LSTM(8, 8, device=device)(inputs @ inputs)
+    outputs.sum().item()  # a kernel's fault shows only when its result is read
 
 
 def _disk() -> str:

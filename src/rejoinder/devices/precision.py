@@ -1,13 +1,16 @@
 """Which type the matrix products take."""
 
 from collections.abc import Collection
+from functools import cache
 
 import torch
 
 from rejoinder.config.setting_types import Precision
 from rejoinder.errors import UserError
+from rejoinder.progress import warn
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+FIRST_CUDNN_WITH_BF16_LSTM = 9_13_00
 
 
 def pick_precision(
@@ -22,6 +25,17 @@ def pick_precision(
         return name
     lowest = _lowest_native(device)
     return "fp32" if lowest in refused else lowest
+
+
+@cache  # so that it warns once
+def check_lstm_kernels(device: str, dtype: torch.dtype) -> None:
+    """Without a word, torch runs an LSTM a step at a time where cuDNN does not take its type."""
+    is_bf16_on_gpu = (device, dtype) == ("cuda", torch.bfloat16)
+    if is_bf16_on_gpu and (torch.backends.cudnn.version() or 0) < FIRST_CUDNN_WITH_BF16_LSTM:
+        warn(
+            "This torch's cuDNN is older than 9.13, and has no LSTM in bf16, so training will be "
+            "slow. Set train.precision=fp16, or install a build of torch for a newer CUDA."
+        )
 
 
 def _lowest_native(device: torch.device) -> Precision:

@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
+from rejoinder.devices.wheels import has_driver
 from rejoinder.errors import StoppedError, UserError
-from rejoinder.progress import silence
+from rejoinder.progress import silence, warn
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.root import Outcome, Recipe, Result, Root
 
@@ -70,7 +71,9 @@ class World:
 def pick_device(name: str, number: int = 0) -> torch.device:
     gpus = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
     if name == "cuda" and not gpus:
-        raise UserError("run.device is cuda, but torch finds no GPU.")
+        raise UserError("run.device is cuda, but torch finds no GPU. `rejoinder doctor` says why.")
+    if name != "cpu" and not gpus and has_driver() and "CUDA_VISIBLE_DEVICES" not in os.environ:
+        warn("torch cannot use this machine's GPU, so the CPU works. `rejoinder doctor` says why.")
     if number >= gpus > 0:
         raise UserError(f"Each process needs a GPU of its own, and this machine has {gpus}.")
     return torch.device("cuda", number) if gpus else torch.device("cpu")

@@ -6,6 +6,8 @@ from warnings import catch_warnings, filterwarnings
 import torch
 from torch import Tensor, nn
 
+from rejoinder.devices.precision import check_lstm_kernels
+
 State = tuple[Tensor, Tensor]  # an LSTM's hidden and cell states, each [layers, B, H]
 
 SATURATED = 1e4  # a sigmoid of plus or minus this is exactly 1 or 0, in half precision too
@@ -37,6 +39,7 @@ class LSTM(nn.LSTM):
             result: tuple[Tensor, State] = super().forward(inputs, state)  # type: ignore[has-type]
             return result
         dtype = torch.get_autocast_dtype(device)
+        check_lstm_kernels(device, dtype)
         rows = self.num_layers * (1 + self.bidirectional)
         start = state or (inputs.new_zeros(rows, len(inputs), self.hidden_size),) * 2
         with torch.autocast(device, enabled=False), catch_warnings():

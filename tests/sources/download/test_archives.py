@@ -47,9 +47,12 @@ def target(mirror, data):
 
 def test_with_no_name_the_sources_are_listed(download, mirror, data):
     lines = [line.split()[:2] for line in download().out.splitlines()[::3]]
+    assert lines.pop() == ["writer"]
     assert dict(lines) == {
         "winning-args": "--debates",
         CMV: "--debates",
+        "cc-news": "--news",
+        "wikipedia": "--news",
         "dbpedia": "--abstracts",
         "glove": "--vectors",
         "SITE[/PATH]": "--news",
