@@ -14,7 +14,7 @@ from rejoinder.systems.evidence.candidates import Candidate
 from rejoinder.systems.evidence.choice import allowed
 from rejoinder.systems.system import DeclinedError, Request, Resources, System
 from rejoinder.systems.writing.argument import Argument
-from rejoinder.systems.writing.chat import PROMPTS, Chat, opening_request, prompt
+from rejoinder.systems.writing.chat import PROMPTS, Chat, answering, prompt
 from rejoinder.systems.writing.check import Check
 from rejoinder.systems.writing.models import open_models
 from rejoinder.systems.writing.outline import Step, follow
@@ -82,8 +82,7 @@ class Writer(System):
     def _write(self, argument: Argument, request: Request, points: Points) -> Iterator[None]:
         """Yields whenever the argument may have grown."""
         edits, plan = request.edits, argument.plan
-        given = argument.passed(edits.plan[0]) if edits.plan else ""
-        plan.append(given or argument.written(opening_request(points)) or PLAIN_DISSENT)
+        plan.append(_opening(argument, request, points))
         is_early = edits.styles.get(1, "claim") == "claim"
         if is_early:  # it can be read while the rest is planned
             argument.add(plan[0], "claim")
@@ -106,6 +105,18 @@ class Writer(System):
         hints = [*plan, *map(points.in_context, request.edits.pinned)]
         found = self._finder.find(self.retriever, points, ["against"], allowed(request), hints)
         return backing(plan, found.sides["against"], self._finder, self.settings.writer.points)
+
+
+def _opening(argument: Argument, request: Request, points: Points) -> str:
+    """The model takes its side first, even in mid-debate, or it drifts to the opponent's."""
+    asking, chat, plan = prompt("counter"), argument.chat, request.edits.plan
+    if plan and (given := argument.passed(plan[0])):
+        chat.record(asking, given)
+        return given
+    if not (counter := argument.position(asking, tries=2)):
+        chat.record(asking, prompt("dissent", claim=points.claim))
+    latest = answering(request.debate)
+    return (latest and argument.written(latest)) or counter or PLAIN_DISSENT
 
 
 def _pin(argument: Argument, phrase: str) -> None:

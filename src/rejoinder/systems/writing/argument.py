@@ -10,7 +10,7 @@ from rejoinder.systems.writing.check import Check
 from rejoinder.text.terms import holds_any_form
 from rejoinder.text.tokens import tokenized
 
-QUOTED_WORDS = 28  # a statement of no more is quoted as it is, which is safest and costs no time
+QUOTED_WORDS = 36  # a statement of no more is quoted as it is, which is safest and costs no time
 LONGEST_QUOTE = 48  # words
 
 _JOINED_ON = re.compile(r"(?:And|But|Yet|So|Still|However|Also|Indeed|Nevertheless|Meanwhile)\b")
@@ -54,10 +54,14 @@ class Argument:
     def reason(self, request: str, style: str, holding: str = "") -> str:
         return self.add(self.written(request, holding), style)
 
+    def position(self, request: str, tries: int) -> str:
+        """As `written`, for a counter-claim or a conclusion, which may have been said before."""
+        sentence = self.chat.sentence(request, lambda s: self._check.reasoning(s, ()), tries)
+        self._said += filter(None, [sentence])
+        return sentence
+
     def conclude(self) -> None:
-        """A conclusion may say again what the argument has said."""
-        closing = self.chat.sentence(prompt("closing"), lambda s: self._check.reasoning(s, ()), 1)
-        self.add(closing, "claim")
+        self.add(self.position(prompt("closing"), tries=1), "claim")
 
     def report(self, source: Candidate) -> None:
         """The evidence in the model's words, where it needs them and they pass, or else quoted.

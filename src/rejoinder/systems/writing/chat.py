@@ -35,14 +35,17 @@ def prompt(name: str, **texts: str) -> str:
     return str(prompts()[name]).format(**plain).strip()
 
 
-def opening_request(points: Points) -> str:
-    return prompt("counter_latest", point=points.latest) if points.latest else prompt("counter")
+def answering(debate: Debate) -> str:
+    """The request to answer the last turn, or "" if that makes no point of the opponent's."""
+    if not points_of(debate).latest:
+        return ""
+    return prompt("rebut", turn=_shortened(debate.history[-1].text))
 
 
 def as_chat(debate: Debate, reply: str) -> list[Message]:
     """The chat in which a model would have written a person's reply, for it to learn from."""
     chat = [Message(role="system", content=prompt("system"))]
-    request = f"{_setting(debate, ())}\n{opening_request(points_of(debate))}"
+    request = f"{_setting(debate, ())}\n{answering(debate) or prompt('counter')}"
     for sentence in split_sentences(reply):
         chat += [Message(role="user", content=request), Message(role="assistant", content=sentence)]
         request = prompts()["styles"]["claim"]
@@ -63,7 +66,7 @@ class Chat:
         for _ in range(tries):
             made = self._model.answer(self._asking(request), SENTENCE_TOKENS, _has_sentence)
             if not (found := fault(sentence := _first_sentence(made))):
-                self._record(request, sentence)
+                self.record(request, sentence)
                 return sentence
             request = f"{request} {self.advice(found)}"
         return ""
@@ -75,13 +78,14 @@ class Chat:
         made = self._model.answer(
             self._asking(request), count * POINT_TOKENS, lambda text: len(_items(text)) > count
         )
-        self._record(request, made)
+        self.record(request, made)
         return [prose_sentences(item)[0] for item in _items(made)[:count]]
 
     def advice(self, fault: str) -> str:
         return str(prompts()["again"][fault])
 
-    def _record(self, request: str, answer: str) -> None:
+    def record(self, request: str, answer: str) -> None:
+        """The model will take the answer for its own."""
         self._messages = [*self._asking(request), Message(role="assistant", content=answer)]
 
     def _asking(self, request: str) -> list[Message]:
@@ -94,8 +98,6 @@ def _setting(debate: Debate, banned: Sequence[str]) -> str:
     points, is_short = points_of(debate), len(debate.opinion) <= SHOWN_CHARACTERS
     opinion = debate.opinion if is_short else " ".join([points.claim, *points.reasons])
     lines = [prompt("opinion", opinion=_shortened(opinion))]
-    if points.latest:
-        lines.append(prompt("last_turn", turn=_shortened(debate.history[-1].text)))
     if banned:
         lines.append(prompt("avoid", phrases=_shortened(", ".join(banned))))
     return "\n".join(lines)

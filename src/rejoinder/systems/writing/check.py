@@ -40,14 +40,10 @@ class Check:
     debate: str  # all that its author wrote, whose figures and names need no source
 
     def reasoning(self, sentence: str, said: Sequence[str]) -> str:
-        is_unsourced = (
-            new_figures(sentence, self.debate)
-            or new_names(sentence, self.debate)
-            or appeals_to_research(sentence)
-        )
         if fault := self._wording(sentence):
             return fault
-        if is_unsourced:
+        invented = new_figures(sentence, self.debate) + new_names(sentence, self.debate)
+        if invented or appeals_to_research(sentence):
             return "unsourced"
         return "repeated" if _repeats(sentence, said, self.points.claim) else self._side(sentence)
 

@@ -19,7 +19,7 @@ _IN_DIGITS = {
 } | {"%": "percent", "per cent": "percent", "twice": "doubl"}
 _FIGURE = re.compile(
     rf"\d+(?:[.,]\d+)*|%|\b(?:{'|'.join(filter(str.isalpha, _IN_DIGITS))}|per cent|half)\b"
-    r"|\b(?:percent|hundred|thousand|[a-z]+illion|dozen|tripl|doubl)"
+    r"|\b(?:percent|(?:hundred|thousand|[a-z]+illion|dozen)(?!s)|tripl|doubl)"
     r"|(?:(?<=-)|(?<=\ba ))(?:third|quarter|fifth|tenth)"
 )
 _QUOTATION = re.compile(
@@ -34,7 +34,7 @@ _APPEAL = re.compile(
 
 
 def new_figures(sentence: str, known: str) -> list[str]:
-    """Those that `known` lacks, whether either writes them in digits or in words."""
+    """Those that `known` lacks, in digits or in words. A vague "thousands" is no figure."""
     return sorted(_figures(sentence) - _figures(known))
 
 
