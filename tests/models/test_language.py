@@ -15,7 +15,6 @@ from rejoinder.errors import UserError
 from rejoinder.models.language.opening import is_at_hand, open_language_model
 from rejoinder.models.pretrained.hub import model_folder
 from support.commands import rejoinder
-from support.replies import SMALL_STANCE
 from support.writers import SMALL_MODEL, SMALL_WRITER
 
 pytestmark = pytest.mark.hub
@@ -64,7 +63,7 @@ def test_a_local_model_answers_stops_when_told_and_follows_a_chat(quantised):
 def test_a_named_server_makes_the_writer_the_default(served, lanes_root):
     assert "Paris" in open_language_model(served, "cpu").answer(QUESTION, 12, never)
     chosen = [f"writer.model={served.model}", f"writer.server={served.server}", "writer.points=1"]
-    options = [f"--set={setting}" for setting in (*SMALL_WRITER, SMALL_STANCE, *chosen)]
+    options = [f"--set={setting}" for setting in (*SMALL_WRITER, *chosen)]
     done = rejoinder(
         "reply", "Bike lanes make streets safer", "--root", lanes_root, *options, "--json"
     )

@@ -19,7 +19,6 @@ from support.debates import write_lines
 from support.studies import MARKUP
 
 OPINION = "The minimum wage should be doubled"
-SMALL_STANCE = "stance.model=rejoinder-screener"
 SMALL_JUDGES = [
     "judges.enabled=true",
     "judges.opposition=cross-encoder/nli-deberta-v3-xsmall",
@@ -86,8 +85,8 @@ def typed_debates(root):
 def documents_root(folder):
     rows = [{"url": url, "text": text} for url, text in DOCUMENTS.items()]
     news = write_lines(folder / "news.jsonl", rows)
-    chosen = [f"--set={setting}" for setting in ("passages.min_article_words=5", SMALL_STANCE)]
-    done = rejoinder("prepare", "index", "--news", news, "--root", folder / "root", *chosen)
+    short = "--set=passages.min_article_words=5"
+    done = rejoinder("prepare", "index", "--news", news, "--root", folder / "root", short)
     assert done.status == 0, done.err
     return folder / "root"
 

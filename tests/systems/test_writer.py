@@ -5,19 +5,19 @@ import pytest
 from rejoinder.reply import Replier, UserError
 from rejoinder.systems.writer import NO_EVIDENCE
 from support.commands import rejoinder
-from support.replies import AGAINST_LANES, SMALL_STANCE
+from support.replies import AGAINST_LANES
 from support.writers import SMALL_WRITER, Scripted
 
 pytestmark = pytest.mark.hub
 
 OPINION = "Bike lanes make streets safer."
 COUNTER = "Bike lanes do not make streets any safer."
-POINT = "Paint on a road protects nobody from a truck."
+POINT = "Bike lanes fail to prevent crashes, since paint stops no truck."
 REPORT = "A study of 4,000 crashes found that bike lanes did not make the streets safer."
-CLOSING = "The money is wasted, and the danger remains."
+CLOSING = "So the money is wasted, and the danger remains."
 # Words of the requests in conf/writer.toml.
-OPENS, DRAWS, REPORTS, CLOSES = "opposite view", "this backs", "Now report", "does not hold"
-SCRIPT = {OPENS: [COUNTER], REPORTS: [REPORT], DRAWS: [POINT], CLOSES: [CLOSING]}
+OPENS, PLANS, REPORTS, CLOSES = "opposite view", "different arguments", "Shorten", "Conclude"
+SCRIPT = {OPENS: [COUNTER], PLANS: [f"1. {POINT}"], REPORTS: [REPORT], CLOSES: [CLOSING]}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,8 @@ def scripted(lanes_root):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("rejoinder.systems.writing.models.open_language_model", lambda *_: model)
         patch.setattr("rejoinder.systems.writer.is_at_hand", lambda *_: True)
-        replier = Replier(lanes_root, overrides=[*SMALL_WRITER, SMALL_STANCE, "writer.points=1"])
+        patch.setattr("rejoinder.systems.writing.argument.QUOTED_WORDS", 0)
+        replier = Replier(lanes_root, overrides=[*SMALL_WRITER, "writer.points=1"])
 
         def following(changes=None):
             model.__init__(SCRIPT | (changes or {}))
@@ -56,7 +57,7 @@ def test_it_is_the_default_and_streams_a_planned_and_cited_argument(scripted):
     [
         REPORT.replace("4,000", "40,000"),
         REPORT.replace("A study", "A Harvard study"),
-        "A study of 4,000 crashes found that bike lanes killed many children.",
+        "A study of 4,000 crashes found that bike lanes are deadly to children.",
     ],
 )
 def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scripted, report):
@@ -67,24 +68,36 @@ def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scrip
 @pytest.mark.parametrize(
     ("point", "advice"),
     [
-        ("Bike lanes clearly protect riders and prevent many crashes.", "agrees with them"),
+        ("Bike lanes clearly protect riders and prevent many crashes.", "must argue against"),
         ("Bike lanes raise the risk of a crash by 30 percent.", "no source"),
         ("Bike lanes failed to protect riders in Copenhagen.", "no source"),
         ("Studies show that painted lanes are a danger.", "no source"),
-        (COUNTER, "said that"),
         ("Paint on a road protects", "whole sentence"),
+        ("Sorry, here is another try.", "whole sentence"),
     ],
 )
 def test_faulty_reasoning_is_rewritten_or_else_dropped(scripted, point, advice):
-    rewritten = scripted({DRAWS: [point], advice: [POINT]}).reply(OPINION)
+    rewritten = scripted({PLANS: [point], advice: [POINT]}).reply(OPINION)
     assert rewritten.text == " ".join([COUNTER, POINT, REPORT, CLOSING])
-    dropped = scripted({DRAWS: [point], advice: [point]}).reply(OPINION)
+    dropped = scripted({PLANS: [point], advice: [point]}).reply(OPINION)
     assert dropped.text == " ".join([COUNTER, REPORT, CLOSING])
+
+
+def test_evidence_whose_plain_words_agree_with_the_opinion_is_left_out(scripted):
+    reply = scripted({REPORTS: ["A study found that bike lanes save many lives."]}).reply(OPINION)
+    assert (reply.text, reply.evidence) == (" ".join([COUNTER, POINT, CLOSING]), ())
+
+
+def test_in_a_debate_it_takes_its_side_and_then_answers_the_last_turn(scripted):
+    answer = "Feeling safe only makes riders careless, which leads to more crashes."
+    history = [COUNTER, "Riders feel much safer in their own lane."]
+    reply = scripted({"feel much safer": [answer]}).reply(OPINION, history)
+    assert reply.plan == (answer, POINT)
 
 
 def test_with_no_evidence_it_gives_reasoning_alone_and_says_so(scripted):
     counter, reason = "Cats are not better pets than dogs.", "Dogs are far more loyal than cats."
-    script = {OPENS: [counter], "reasons": [f"1. {reason}"], "this point": [reason], CLOSES: []}
+    script = {OPENS: [counter], PLANS: [f"- {reason}\n- {counter}"], CLOSES: []}
     reply = scripted(script).reply("Cats are better pets than dogs.")
     assert marked(reply) == [(counter, "reasoning"), (reason, "reasoning")]
     assert (reply.evidence, NO_EVIDENCE in reply.notes) == ((), True)

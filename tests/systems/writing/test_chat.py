@@ -23,7 +23,7 @@ def test_a_sentence_is_taken_without_what_a_model_wraps_it_in(answer):
 
 
 def test_the_model_is_told_of_a_fault_and_then_forgets_it():
-    model = Scripted({"Go": ["Bad."], "agrees with them": ["Good."], "Next": ["More."]})
+    model = Scripted({"must argue against": ["Good."], "Go": ["Bad."], "Next": ["More."]})
     chat = Chat(model, DEBATE, ())
     assert chat.sentence("Go", lambda text: "side" * (text == "Bad.")) == "Good."
     chat.sentence("Next", lambda _: "")

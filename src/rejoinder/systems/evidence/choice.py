@@ -11,7 +11,7 @@ from rejoinder.text.sentences import split_sentences
 from rejoinder.text.terms import search_terms
 from rejoinder.text.tokens import tokenized
 
-SURE = 0.62  # a less confident statement is quoted only for want of any other
+SURE = 0.62  # the confidence that a reply asks of its quotes
 MIN_TERMS = 5  # a shorter sentence of the debate is too like any other to rule a quote out
 
 
@@ -26,13 +26,18 @@ def allowed(request: Request) -> Callable[[Candidate], bool]:
     )
 
 
+def surest(findings: list[Finding], least: float) -> list[Finding]:
+    """Those of at least this confidence, or for want of any, the best of the others."""
+    return [finding for finding in findings if finding.confidence >= least] or findings[:1]
+
+
 def best_by_point(points: Points, findings: list[Finding], most: int) -> list[Finding]:
     """The best for each point and then the best of the rest, in the order of the points.
 
     Where the last turn can be answered, the reply keeps to that.
     """
     findings = [f for f in findings if f.point == points.latest] or findings
-    findings = [f for f in findings if f.confidence >= SURE] or findings[:1]
+    findings = surest(findings, SURE)
     order = [points.latest, points.claim, *points.reasons]
     firsts = {finding.point: finding for finding in reversed(findings)}
     ranked = sorted(findings, key=lambda finding: finding is not firsts[finding.point])

@@ -16,13 +16,14 @@ CUES = 0.63
 ARTICLE = 0.82
 RELEVANCE = 0.15
 ENOUGH_RELEVANCE = 2.0  # a higher logit only means more of the opinion's own words
+PROMISE = 0.2  # stands in for relevance, until the reranker has read a statement
 
 _LEAST = 1e-4  # no probability is taken to be nearer to 0 or 1
 
 
 def prospect(lead: Lead) -> float:
     """To rank by before the careful model has read it, with the quick one standing in."""
-    return _screened(lead) + JUDGED * _log_odds(lead.chance)
+    return _screened(lead) + JUDGED * _log_odds(lead.chance) + PROMISE * lead.candidate.promise
 
 
 def confidence(lead: Lead, relevance: float, on_point: float, on_claim: float) -> float:

@@ -16,7 +16,7 @@ from rejoinder.systems.evidence.confidence import confidence, prospect
 from rejoinder.systems.evidence.screening import Lead, screened
 from rejoinder.text.prose import prose_sentences
 
-LEAST_CHANCE = 0.15  # by the quick model, for the careful one to read a statement at all
+LEAST_CHANCE = 0.05  # by the quick model, for the careful one to read a statement at all
 EASY_WORDS = 32
 WORD_COST, SENTENCE_COST = 0.02, 0.5
 MAX_OVERLAP = 0.6  # the share of its terms that a statement may have in common with another

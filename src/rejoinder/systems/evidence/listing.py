@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from rejoinder.corpus.points import Points
+from rejoinder.systems.evidence.choice import surest
 from rejoinder.systems.evidence.finder import Finding, Findings
 
+LIKELY = 0.5
 MAX_ITEMS = 10  # on each side
 NOTE = "A model judged each side, with the confidence shown. Read a source before you cite it."
 
@@ -39,7 +41,8 @@ def listed(points: Points, found: Findings) -> Evidence:
     order = [points.latest, points.claim, *points.reasons]
 
     def items(findings: list[Finding]) -> tuple[EvidenceItem, ...]:
-        return tuple(map(_item, sorted(findings[:MAX_ITEMS], key=lambda f: order.index(f.point))))
+        best = surest(findings, LIKELY)[:MAX_ITEMS]
+        return tuple(map(_item, sorted(best, key=lambda finding: order.index(finding.point))))
 
     return Evidence(items(found.sides["against"]), items(found.sides["for"]), (NOTE,))
 

@@ -64,9 +64,12 @@ class Check:
         return "" if self.edits.allows(tokenized(sentence)) else "banned"
 
     def _side(self, sentence: str) -> str:
-        claims = filter(None, [self.points.claim, self.points.latest])
-        stances = self.stance.judge([Pair(claim, sentence) for claim in claims])
-        return "side" if any(stance.supports > MOST_AGREEMENT for stance in stances) else ""
+        """The last turn is often unclear alone, so it counts only where the claim cannot."""
+        (on_claim,) = self.stance.judge([Pair(self.points.claim, sentence)])
+        agreement = on_claim.supports
+        if self.points.latest and on_claim.label == "neutral":
+            agreement = self.stance.judge([Pair(self.points.latest, sentence)])[0].supports
+        return "side" if agreement > MOST_AGREEMENT else ""
 
 
 def _repeats(sentence: str, said: Sequence[str], claim: str) -> bool:
