@@ -119,7 +119,7 @@ def test_systems_are_judged_on_the_same_few_debates(root_copy):
 
     succeed("rate", "export", root_copy / "tasks.csv", "--root", root_copy)
     succeed("generate", "rebuttal", "--root", root_copy)
-    own = "--set=judges.support=cross-encoder/nli-MiniLM2-L6-H768"
+    own = "--set=judges.opposition=rejoinder-screener"
     refused = rejoinder(
         "run", "--root", root_copy, own, "--set=run.systems=rebuttal", "--set=judges.enabled=true"
     )

@@ -30,8 +30,9 @@ def test_every_option_reaches_the_reply(demo_root, replier, tmp_path):
     [("retrieval", ["--system=retrieval"]), pytest.param("rebuttal", [], marks=pytest.mark.hub)],
 )
 def test_it_prints_the_plan_and_the_sources(demo_root, replier, system, options):
-    printed = " ".join(rejoinder("reply", OPINION, "--root", demo_root, *options).out.split())
-    reply = replier.reply(OPINION, system=system)
+    opinion = "Every large city should adopt rent control"
+    printed = " ".join(rejoinder("reply", opinion, "--root", demo_root, *options).out.split())
+    reply = replier.reply(opinion, system=system)
     source = reply.evidence[0]
     for part in (reply.text, f"{source.phrases[0]} [1]", f"[1] {source.url}", "model-written"):
         assert part in printed

@@ -57,6 +57,13 @@ def test_a_note_does_not_claim_that_a_pinned_sentence_opposes(replier):
     assert f"Pins added quote {len(reply.sentences)}, which no model judged." in reply.notes
 
 
+def test_a_ban_takes_a_quote_out(replier):
+    opinion = "Bike lanes make streets safer"
+    assert AGAINST_LANES[0] in quotes(replier.reply(opinion))
+    with pytest.raises(DeclinedError, match="neither banned nor already said"):
+        replier.reply(opinion, ban=["Crash", "shops"])
+
+
 def test_evidence_lists_both_sides_with_their_citations(lanes_root):
     done = rejoinder("evidence", "Bike lanes make streets safer", "--root", lanes_root, "--json")
     found = json.loads(done.out)

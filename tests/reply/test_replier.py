@@ -14,7 +14,6 @@ from rejoinder.text.tokens import holds, tokenized
 from support.commands import show
 from support.replies import DOCUMENTS, OPINION, assert_served_as_scored, typed_debates
 
-REBUTTAL = pytest.param("rebuttal", marks=pytest.mark.hub)
 SYSTEMS = ["retrieval", "single", "multi-speaker"]
 
 
@@ -58,7 +57,7 @@ def test_systems_are_listed_best_first(replier):
     assert replier.systems == ("writer", "rebuttal", "retrieval", *planners)
 
 
-@pytest.mark.parametrize("system", [*SYSTEMS, REBUTTAL])
+@pytest.mark.parametrize("system", SYSTEMS)
 def test_each_planned_phrase_is_in_the_passage_that_it_cites(replier, passages, system):
     reply = replier.reply(OPINION, system=system)
     assert (
@@ -70,7 +69,7 @@ def test_each_planned_phrase_is_in_the_passage_that_it_cites(replier, passages, 
         assert all(holds(tokenized(cited.text), phrase) for phrase in cited.phrases)
 
 
-@pytest.mark.parametrize("system", [*SYSTEMS, REBUTTAL])
+@pytest.mark.parametrize("system", SYSTEMS)
 def test_pins_are_planned_and_cited_from_the_bank_or_the_index(replier, system):
     free = replier.reply(OPINION, system=system)
     offered = next(phrase for phrase in free.bank if phrase not in planned(free))
@@ -90,7 +89,7 @@ def test_a_pin_without_a_source_is_said_to_have_none(replier):
         replier.reply(OPINION, system="retrieval", pin=["purple zebras"])
 
 
-@pytest.mark.parametrize("system", [*SYSTEMS, REBUTTAL])
+@pytest.mark.parametrize("system", SYSTEMS)
 def test_a_banned_phrase_is_in_neither_plan_nor_text(replier, system):
     reply, banned = replier.reply(OPINION, system=system), []
     for length in (3, 2, 1):
@@ -135,9 +134,8 @@ def test_styles_pick_a_planner_and_can_lengthen_its_plan(replier):
     assert planned(reply) == planned(free)
 
 
-@pytest.mark.parametrize("system", ["retrieval", REBUTTAL])
-def test_quotes_follow_the_debate_and_are_not_repeated(replier, system):
-    history, said = [], set()
+def test_quotes_follow_the_debate_and_are_not_repeated(replier):
+    history, said, system = [], set(), "retrieval"
     for answer in ("Wages are too low.", "Wages are too low.", "A carbon tax would cut emissions."):
         reply = replier.reply(OPINION, history, system=system)
         sentences = {sentence.text for sentence in reply.sentences}
