@@ -85,7 +85,7 @@ def continuing(
     """For a later command, which without a preset goes on with the settings of `prepare`."""
     opened = inspecting(root, config, assignments)
     saved = _saved(opened)
-    earlier = None if preset else saved.get("settings")
+    earlier = None if preset else _without_server(saved.get("settings", {}))
     settings = load_settings(preset or "default", config, assignments or (), earlier)
     given = given_settings(config, assignments or ())
     return Context(opened, settings, saved.get("demo", False), given)
@@ -102,6 +102,13 @@ def indexing(root: str, config: Path | None, assignments: list[str]) -> Context:
     kept = {key: value for key, value in saved.items() if not key.startswith(afresh)}
     settings = load_settings("default", config, assignments, kept | _KEEP_SHORT_NOTES)
     return Context(opened, settings, demo=False)
+
+
+def _without_server(saved: dict[str, Any]) -> dict[str, Any]:
+    """A root may be someone else's, so only the command can say where texts and a key are sent."""
+    own = ["writer.server", "writer.key_variable"]
+    own += ["writer.model"] if saved.get("writer.server") else []
+    return {key: value for key, value in saved.items() if key not in own}
 
 
 def holds_demo(root: Root) -> bool:

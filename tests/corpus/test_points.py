@@ -24,6 +24,20 @@ CLAIM = "Cities should cap rents"
         ("Although caps deter builders, cities should cap rents", CLAIM, []),
         (f"{CLAIM}. I admit that caps deter some builders.", f"{CLAIM}.", []),
         ("Fine!", "Fine!", []),
+        (f"Some people say that caps deter builders. {CLAIM}.", f"{CLAIM}.", []),
+        (
+            "Yes, ban guns. Criminals buy guns legally.",
+            "Yes, ban guns.",
+            ["Criminals buy guns legally."],
+        ),
+        *(
+            (claim, claim, [])
+            for claim in (
+                "Vaccines may cause autism, but nobody listens.",
+                "While in prison, people should vote.",
+                "We should not ban drugs just because they do people harm.",
+            )
+        ),
     ],
 )
 def test_an_opinion_gives_its_claim_and_its_reasons(post, claim, reasons):
@@ -56,6 +70,12 @@ def test_the_last_turn_gives_its_point_and_not_its_concession(turn):
 )
 def test_a_turn_of_our_side_or_with_no_point_is_not_answered(last):
     assert points_of(Debate("", CLAIM, (last,))) == Points(CLAIM)
+
+
+def test_a_title_is_the_claim_if_it_states_one():
+    post = "I believe that we should free all animals. Cages are small."
+    assert points_of(Debate("CMV: Zoos are cruel", post)).claim == "Zoos are cruel"
+    assert points_of(Debate("On zoos", post)).claim == "We should free all animals."
 
 
 def test_a_post_with_no_stop_gives_a_claim_that_a_model_can_read():

@@ -1,7 +1,10 @@
 """The writer with its real checks, over a model that is scripted to make each mistake."""
 
+import shutil
+
 import pytest
 
+from rejoinder.context import continuing
 from rejoinder.reply import Replier, UserError
 from rejoinder.systems.writer import NO_EVIDENCE
 from support.commands import rejoinder
@@ -121,6 +124,20 @@ def test_pins_bans_and_styles_work(scripted):
     assert [sentence.style for sentence in reply.sentences[:2]] == ["premise", "claim"]
     unmet = scripted().reply(OPINION, pin="fire engines", styles={9: "filler"}).notes[-1]
     assert "the pin 'fire engines' or the style of sentence 9" in unmet
+
+
+def test_a_stream_that_is_left_unread_holds_nothing_up(scripted):
+    unread = scripted().stream(OPINION)
+    assert next(unread).text == COUNTER
+    assert scripted().reply(OPINION).plan == (COUNTER, POINT)
+
+
+def test_a_root_cannot_name_the_server_that_gets_the_opinion(lanes_root, tmp_path):
+    root = shutil.copytree(lanes_root, tmp_path / "root")
+    (root / "settings.json").unlink()
+    named = continuing(str(root), None, None, ["writer.server=http://127.0.0.1:9/v1"])
+    named.save_settings()
+    assert continuing(str(root), None, None, []).settings.writer.server == ""
 
 
 def test_it_can_say_what_its_source_was(scripted):

@@ -1,31 +1,48 @@
 """What a reply must answer: an opinion's claim, its reasons, and the last turn's point."""
 
+import math
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rejoinder.corpus.claims import plain_claim
 from rejoinder.records import Debate
 from rejoinder.text.claims import claim_scores
 from rejoinder.text.content import stem_set
 from rejoinder.text.sentences import split_sentences
-from rejoinder.text.tokens import tokenized
+from rejoinder.text.tagger import tag
+from rejoinder.text.tokens import split_words, tokenized
 
 MAX_REASONS = 3
 MIN_WORDS = 3  # content words, for a clause to be a point of its own
 MAX_WORDS = 60  # of any kind; the stance model reads no more than this of a claim
 
+_FINITE = ("MD", "VBZ", "VBP", "VBD")
 _BECAUSE = re.compile(
-    r",? because(?! of\b) |, (?:since|as|for) (?=(?:it|they|the|that)\b)|; ", re.I
-)
-_CONCEDING = re.compile(
-    r"(?:ok(?:ay)?|fine|sure|yes|yeah|true|granted|admittedly|agreed|fair (?:enough|point)"
-    r"|good point|point taken|maybe|perhaps|i (?:do )?(?:agree|admit|accept|concede|grant|know)"
-    r"|i'll (?:admit|concede|grant|give you)|you(?:'re| are| may be| might be) right"
-    r"|of course|you have a point|(?:it|that)(?:'s| is| may be| might be) true)\b",
+    r"(?<!just)(?<!only)(?<!not)(?<!simply),? because(?! of\b) "
+    r"|, (?:since|as|for) (?=(?:it|they|the|that)\b)|; ",
     re.IGNORECASE,
 )
+_ADMITTING = re.compile(
+    r"granted,|admittedly|fair (?:enough|point)|good point|point taken|you have a point"
+    r"|i(?: do|'ll)? (?:admit|concede|grant|give you)\b|you(?:'re| are| may be| might be) right",
+    re.IGNORECASE,
+)
+# These concede only where a "but" follows.
+_ASSENTING = re.compile(
+    r"(?:ok(?:ay)?|sure|yes|yeah|agreed|of course|maybe|perhaps|i (?:do )?(?:agree|accept|know)"
+    r"|(?:it|that)(?:'s| is| may be| might be) true)\b|(?:fine|true),",
+    re.IGNORECASE,
+)
+_HEDGING = re.compile(r"[^,]* (?:may|might) [^,]*, but ")
 _CONCEDING_CLAUSE = re.compile(
-    r"(?:(?:al)?though|even (?:if|though|so)|while|despite)\b[^,]*, ", re.I
+    r"(?:(?:al)?though|even (?:if|though|so)|while(?! (?:in|on|at|\w+ing)\b)|despite)\b[^,]*, ",
+    re.IGNORECASE,
+)
+_OTHERS_VIEW = re.compile(
+    r"(?:some|many|most|other|critics|opponents|supporters|people|they)\b(?: \w+){0,2} "
+    r"(?:say|argue|claim|think|believe|insist)s?\b",
+    re.IGNORECASE,
 )
 _TURNING = re.compile(
     r"(?:^|[,;] | (?=but ))(?:but|yet|still|however|nevertheless),? (?:still, )?", re.I
@@ -49,35 +66,45 @@ class Points:
 
 
 def points_of(debate: Debate) -> Points:
-    claim, *reasons = _assertions(debate.opinion) or [" ".join(debate.opinion.split()[:MAX_WORDS])]
+    stated = _assertions(debate.opinion, first_leads=_is_statement(debate.title))
+    claim, *reasons = stated or [" ".join(debate.opinion.split()[:MAX_WORDS])]
     turns = [turn.text for turn in debate.history[-1:] if turn.speaker == "author"]
     latest = next((point for text in turns for point in _assertions(text) if _is_point(point)), "")
     return Points(claim, tuple(filter(_is_point, reasons))[:MAX_REASONS], latest)
 
 
-def _assertions(text: str) -> list[str]:
+def _is_statement(title: str) -> bool:
+    words = split_words(plain_claim(title))
+    return not title.endswith("?") and any(kind.startswith(_FINITE) for kind in tag(words))
+
+
+def _assertions(text: str, first_leads: bool = False) -> list[str]:
     """The clauses that the writer stands behind, the main claim first."""
     sentences = split_sentences(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-    if not (asserted := list(filter(None, map(_without_concession, sentences)))):
+    own = [kept for pair in pairwise([*sentences, ""]) if (kept := _without_concession(*pair))]
+    if not (asserted := [sentence for sentence in own if not _OTHERS_VIEW.match(sentence)] or own):
         return []
     scores = claim_scores(list(map(tokenized, asserted)))
-    best, *others = sorted(range(len(asserted)), key=lambda place: -scores[place])
     # In a line or two the claim comes first, even where the sentence after it has more cues.
-    if len(asserted) == 2 and scores[0] > scores[1] - 1.5:
-        best, others = 0, [1]
+    if first_leads or (len(asserted) == 2 and scores[0] > scores[1] - 1.5):
+        scores[0] = math.inf
+    best, *others = sorted(range(len(asserted)), key=lambda place: -scores[place])
     kept = [best, *(place for place in others if not asserted[place].endswith("?"))]
     clauses = (clause for place in kept for clause in _clauses(asserted[place]))
     return list(dict.fromkeys(" ".join(plain_claim(c).split()[:MAX_WORDS]) for c in clauses))
 
 
-def _without_concession(sentence: str) -> str:
+def _without_concession(sentence: str, following: str) -> str:
     """Of "Fine, rents fell, but supply dried up", only the second half is the writer's point."""
     if clause := _CONCEDING_CLAUSE.match(sentence):
         return sentence[clause.end() :]
-    turn = _TURNING.search(sentence)
-    if _CONCEDING.match(sentence) or re.match(r"[^,]* (?:may|might) [^,]*, but ", sentence):
-        return sentence[turn.end() :] if turn else ""
-    return sentence[turn.end() :] if turn and not turn.start() else sentence
+    may_concede = _ADMITTING.match(sentence) or _ASSENTING.match(sentence)
+    if turn := _TURNING.search(sentence):
+        rest = sentence[turn.end() :]
+        is_hedged = _HEDGING.match(sentence) and _is_point(rest)
+        return rest if may_concede or is_hedged or not turn.start() else sentence
+    is_turned = may_concede and _TURNING.match(following)
+    return "" if is_turned or _ADMITTING.match(sentence) else sentence
 
 
 def _clauses(sentence: str) -> list[str]:

@@ -7,6 +7,7 @@ from rejoinder.errors import UserError, unknown
 from rejoinder.store.schemas import STYLES
 from rejoinder.systems.edits import Edits
 from rejoinder.text.clean import unescape
+from rejoinder.text.prose import has_stop
 from rejoinder.text.tokens import tokenized
 
 MAX_PHRASES = 100  # pinned, and as many banned
@@ -54,4 +55,4 @@ def _plan(given: Iterable[str]) -> tuple[str, ...]:
         raise UserError(
             f"A plan has at most {MAX_PLAN_LINES} lines, of {MAX_LINE_CHARACTERS} characters each."
         )
-    return lines
+    return tuple(line if has_stop(line) else f"{line}." for line in lines)

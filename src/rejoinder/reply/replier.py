@@ -110,18 +110,20 @@ class Replier:
         styles: Mapping[int, str] | None = None,
         plan: Iterable[str] = (),
     ) -> Generator[Reply, None, None]:
-        """As `reply`, but gives the reply so far each time it grows. The last one is whole.
-
-        Other replies wait until the iterator is used up or closed.
-        """
+        """As `reply`, but gives the reply so far each time it grows. The last one is whole."""
         request = self._request(opinion, history, checked_edits(pin, ban, styles or {}, plan))
         with self._lock:
             self._follow_index()
             edits = request.edits
             chosen, notes = (self._named(system, edits), []) if system else self._best(edits)
             notes += [DEMO_NOTE] * holds_demo(self._root)
-            for draft in drafts(chosen, request):
-                yield replace(draft, notes=(*draft.notes, *notes))
+        growing = drafts(chosen, request)
+        while True:
+            with self._lock:  # not held between drafts, since a caller may never ask for the next
+                draft = next(growing, None)
+            if draft is None:
+                return
+            yield replace(draft, notes=(*draft.notes, *notes))
 
     def evidence(self, opinion: str, history: Sequence[Turn | str] = ()) -> Evidence:
         """The statements against the opinion and for it. Either side may be empty."""

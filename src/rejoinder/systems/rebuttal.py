@@ -5,7 +5,7 @@ from textwrap import shorten
 
 from rejoinder.corpus.points import Points, points_of
 from rejoinder.records import Reply
-from rejoinder.systems.evidence.choice import allowed, best_by_point
+from rejoinder.systems.evidence.choice import SURE, allowed, best_by_point
 from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
 from rejoinder.systems.quoting import Quote, QuotingSystem
 from rejoinder.systems.system import NO_EVIDENCE, DeclinedError, Request, Resources
@@ -58,6 +58,8 @@ def _notes(points: Points, chosen: list[Finding], sentences: int) -> tuple[str, 
         f"A model judged {_named(own)} to go against {_shown(point)}."
         for point, own in numbers.items()
     ]
+    if chosen[0].confidence < SURE:
+        notes.append(f"It was only {chosen[0].confidence:.0%} sure, so read the source.")
     if points.latest and points.latest not in numbers:
         notes.append(f"Nothing was found against the last turn's {_shown(points.latest)}.")
     if pinned := list(range(len(chosen) + 1, sentences + 1)):

@@ -6,6 +6,7 @@ from functools import partial
 from rejoinder.config.files import CONF, read_toml
 from rejoinder.config.settings import Settings
 from rejoinder.corpus.points import Points, points_of
+from rejoinder.errors import UserError
 from rejoinder.models.language.opening import is_at_hand
 from rejoinder.models.pretrained.hub import folder_digests
 from rejoinder.records import Debate, Reply
@@ -22,9 +23,10 @@ from rejoinder.systems.writing.planning import backing
 from rejoinder.systems.writing.sourcing import asks_for_source, sources_of
 from rejoinder.text.sentences import split_sentences
 
+MAX_PINS = 6
 PLAIN_DISSENT = "I disagree."
 CHECKED = "A language model wrote this, and other models checked it. Reasoning has no source."
-NO_EVIDENCE = "No evidence was found for this side, so the reply is reasoning alone."
+NO_EVIDENCE = "No evidence for this side passed the checks, so the reply is reasoning alone."
 NO_ARGUMENT = "The language model wrote nothing that passed the check. Try `--system rebuttal`."
 
 
@@ -54,7 +56,8 @@ class Writer(System):
 
     @classmethod
     def fingerprint_files(cls, settings: Settings) -> list[Sequence[str]]:
-        own = [content_id(PROMPTS), *folder_digests(settings.writer.model)]
+        local = [] if settings.writer.server else [settings.writer.model]
+        own = [content_id(PROMPTS), *folder_digests(*local)]
         return [*super().fingerprint_files(settings), own]
 
     def reply(self, request: Request) -> Reply:
@@ -63,11 +66,14 @@ class Writer(System):
 
     def drafts(self, request: Request) -> Iterator[Reply]:
         debate, edits = request.debate, request.edits
-        if asks_for_source(debate):
-            yield sources_of(self.name, debate.history[-2].text, self.retriever, self._support)
+        if len(edits.pinned) > MAX_PINS:
+            raise UserError(f"{self.name} takes at most {MAX_PINS} pins, since each is a sentence.")
+        if asks_for_source(debate) and not (edits.plan or edits.pinned or edits.styles):
+            said = _turns(debate, "other")[-1]
+            yield sources_of(self.name, said, edits, self.retriever, self._support)
             return
         points, chat = points_of(debate), Chat(self._model, debate, edits.banned)
-        known = "\n".join([debate.opinion, *_turns(debate, "author"), *edits.pinned])
+        known = "\n".join([debate.opinion, *_turns(debate, "author"), *edits.pinned, *edits.plan])
         check = Check(self._finder.stance, self._support, points, edits, known)
         earlier = [s for turn in _turns(debate, "other") for s in split_sentences(turn)]
         argument, shown = Argument(chat, check, earlier), 0
@@ -135,7 +141,11 @@ def _notes(argument: Argument, request: Request) -> Iterator[str]:
         for number, style in edits.styles.items()
         if number not in sentences or sentences[number].style != style
     ]
-    unmet += ["a point of the plan"] * (len(argument.plan) < len(edits.plan))
+    unmet += [
+        f"line {number} of the plan as it was typed"
+        for number, line in enumerate(edits.plan, start=1)
+        if line not in argument.plan
+    ]
     if unmet:
         yield f"No sentence passed the check for {' or '.join(unmet)}."
 

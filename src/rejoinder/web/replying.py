@@ -115,7 +115,7 @@ def _lines(drafts: Iterable[Reply]) -> Iterator[str]:
     try:
         for draft in drafts:
             yield json.dumps({"reply": asdict(draft)}) + "\n"
-    except UserError as error:
+    except (UserError, OSError) as error:
         yield json.dumps({"error": str(error)}) + "\n"
     else:
         yield json.dumps({"done": True}) + "\n"

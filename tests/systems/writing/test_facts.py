@@ -11,10 +11,13 @@ SOURCE = 'Australia\'s U.S.-backed buyback took 650,000 guns in five years, or 2
         ("It took 650000 guns in 5 years, which is twenty percent.", []),
         ("No one doubts one thing.", []),
         ("It took 65,000 guns.", ["65000"]),
-        ("It took 650,000 million guns in six years.", ["6", "million"]),
+        ("It took 650,000 million guns in six years.", ["6", "650000million"]),
+        ("It took 5% of them, or one percent a year.", ["1%", "5%"]),
+        ("Sales rose tenfold, then fell by one third.", ["10fold", "third"]),
+        ("Twenty-five per cent of thousands were sold.", ["25%"]),
         ("Deaths fell by half, and sales doubled.", ["doubl", "half"]),
         ("Deaths fell by a third.", ["third"]),
-        ("It cost $2.0 billion in 1996.", ["1996", "2.0", "billion"]),
+        ("It cost $2.0 billion in 1996.", ["1996", "2.0billion"]),
     ],
 )
 def test_a_figure_is_known_in_digits_or_in_words(sentence, new):
@@ -27,6 +30,7 @@ def test_a_figure_is_known_in_digits_or_in_words(sentence, new):
         ("Australians gave up guns, and I think the US should too.", []),
         ('Buybacks help: "it worked," they said.', []),
         ("It's the owners' choice, and they don't mind.", []),
+        ("China did the same.", ["China"]),
         ("Canada did the same.", ["Canada"]),
         ("So says Harvard, and the anti-NRA lobby.", ["Harvard", "NRA"]),
         ("They called it \u201ca triumph\u201d.", ["a triumph"]),
@@ -39,4 +43,4 @@ def test_a_name_link_or_quotation_needs_a_source(sentence, new):
 
 def test_an_appeal_to_research_claims_a_source():
     assert appeals_to_research("Studies show that it works.")
-    assert not appeals_to_research("Students would pay more.")
+    assert not appeals_to_research("Encryption protects your data, and research saves lives.")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 import openai
 
@@ -12,16 +13,19 @@ from rejoinder.models.language import IsDone, Message, as_plain_text
 
 # A server's own are unknown, but those of the usual chat templates start with one of these.
 _CONTROL_OPENINGS = ("<|", "</s>", "<s>", "[INST]", "[/INST]", "<start_of_turn>", "<end_of_turn>")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class ServedModel:
     def __init__(self, settings: WriterSettings) -> None:
-        self._settings = settings
+        self._settings, host = settings, urlsplit(settings.server).hostname
         self._client = openai.OpenAI(
             base_url=settings.server,
             api_key=os.environ.get(settings.key_variable) or "none",
             timeout=settings.timeout,
             max_retries=settings.retries,
+            # A proxy in the environment must not carry off what is meant for this machine.
+            http_client=openai.DefaultHttpxClient(trust_env=host not in _LOOPBACK),
         )
 
     def answer(self, chat: Sequence[Message], max_tokens: int, is_done: IsDone) -> str:

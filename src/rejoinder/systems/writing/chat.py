@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from textwrap import shorten
 from typing import Any
 
@@ -14,6 +14,7 @@ from rejoinder.text.prose import prose_sentences
 from rejoinder.text.sentences import split_sentences
 
 PROMPTS = CONF / "writer.toml"
+MIN_WORDS = 3
 SENTENCE_TOKENS = 80
 POINT_TOKENS = 56
 SHOWN_CHARACTERS = 600  # of the opinion and of a turn, since a CPU reads slowly
@@ -21,6 +22,7 @@ SHOWN_CHARACTERS = 600  # of the opinion and of a turn, since a CPU reads slowly
 _MARKUP = re.compile(
     r"^\s*(?:\d+[.)]|[-*\u2022#]+)\s+|\*\*[^*]*:\*\*|\*\*[^*]*\*\*:|\*\*|</?source>"
 )
+_THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
 _WRAPPED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]?')
 
 
@@ -64,8 +66,9 @@ class Chat:
         a model would apologise.
         """
         for _ in range(tries):
-            made = self._model.answer(self._asking(request), SENTENCE_TOKENS, _has_sentence)
-            if not (found := fault(sentence := _first_sentence(made))):
+            made = self._model.answer(self._asking(request), SENTENCE_TOKENS, partial(_has_more, 1))
+            sentence = next((item[0] for item in _items(made)), "")
+            if not (found := fault(sentence)):
                 self.record(request, sentence)
                 return sentence
             request = f"{request} {self.advice(found)}"
@@ -76,10 +79,10 @@ class Chat:
         aims = " ".join(f'"{point}"' for point in points.besides_claim)
         request = prompt("points", count=str(count), aims=prompt("aims", points=aims))
         made = self._model.answer(
-            self._asking(request), count * POINT_TOKENS, lambda text: len(_items(text)) > count
+            self._asking(request), count * POINT_TOKENS, partial(_has_more, count)
         )
         self.record(request, made)
-        return [prose_sentences(item)[0] for item in _items(made)[:count]]
+        return [item[0] for item in _items(made)[:count]]
 
     def advice(self, fault: str) -> str:
         return str(prompts()["again"][fault])
@@ -107,16 +110,21 @@ def _shortened(text: str) -> str:
     return shorten(text, SHOWN_CHARACTERS, placeholder=" ...")
 
 
-def _items(text: str) -> list[str]:
-    """Without their marks, and without a line that only leads in to them."""
-    lines = (" ".join(_MARKUP.sub("", line).split()) for line in text.splitlines())
+def _items(text: str) -> list[list[str]]:
+    """Each line's sentences, without marks, headings, lead-ins and openings such as "Sure!"."""
+    lines = (
+        " ".join(_MARKUP.sub("", line).split()) for line in _THINKING.sub("", text).split("\n")
+    )
     bare = (found[1] if (found := _WRAPPED.fullmatch(line)) else line for line in lines)
-    return [line for line in bare if line and not line.endswith(":")]
+    items = (
+        [sentence for sentence in prose_sentences(line) if len(sentence.split()) >= MIN_WORDS]
+        for line in bare
+        if not line.endswith(":")
+    )
+    return list(filter(None, items))
 
 
-def _first_sentence(text: str) -> str:
-    return next((sentence for line in _items(text) for sentence in prose_sentences(line)), "")
-
-
-def _has_sentence(text: str) -> bool:
-    return sum(len(prose_sentences(line)) for line in _items(text)) > 1
+def _has_more(lines: int, text: str) -> bool:
+    """Whether so many lines are there, and the last one's first sentence has surely ended."""
+    items = _items(text)
+    return len(items) > lines or (len(items) == lines and len(items[-1]) > 1)

@@ -18,13 +18,12 @@ from rejoinder.text.tokens import tokenized
 
 MOST_AGREEMENT = 0.4  # the stance model's probability that a sentence is for the opinion
 LEAST_SUPPORT = 0.85  # the entailment model's probability
-MIN_WORDS = 3
 MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
 
 # The model speaks of its task, where it should argue.
 _ASIDE = re.compile(
-    r"\b(?:apolog\w+|sorry|as an ai|language model|i (?:cannot|can't) (?:help|assist|argue|provide)"
-    r"|here (?:is|are)|here's|the source|the opinion|the user|my position is\W*$)",
+    r"^(?:(?:i |my )?apolog|(?:i'm |i am )?sorry|here (?:is|are)|here's|the (?:source|user) )"
+    r"|\b(?:as an ai|i (?:cannot|can't) (?:help|assist|argue|provide))\b",
     re.IGNORECASE,
 )
 
@@ -59,7 +58,7 @@ class Check:
         return "unsourced" if is_unsourced else ""
 
     def _wording(self, sentence: str) -> str:
-        if not has_stop(sentence) or len(sentence.split()) < MIN_WORDS or _ASIDE.search(sentence):
+        if not has_stop(sentence) or _ASIDE.search(sentence):
             return "broken"
         return "" if self.edits.allows(tokenized(sentence)) else "banned"
 

@@ -6,42 +6,53 @@ from collections.abc import Iterator
 from rejoinder.models.pretrained.support import SupportModel
 from rejoinder.records import Debate, Passage, Reply, Sentence, cited
 from rejoinder.retrieve.retriever import Retriever
+from rejoinder.systems.edits import Edits
 from rejoinder.systems.evidence.statements import statements
 from rejoinder.systems.writing.check import LEAST_SUPPORT
 from rejoinder.systems.writing.facts import new_figures
 from rejoinder.text.prose import prose_sentences
 from rejoinder.text.terms import search_terms
+from rejoinder.text.tokens import tokenized
 
 PASSAGES = 5  # that are searched for each sentence
 LEAST_SHARED = 0.5  # of a sentence's terms, for a statement to be its source
 MAX_SENTENCES = 12
 MAX_QUESTION_WORDS = 40  # a longer turn makes a point too, which deserves the answer
-NO_SOURCE = "That was my own reasoning, and I have no source for it."
+NO_SOURCE = "I have no source to give for that, so take it as my own reasoning."
 
-_ASKING = re.compile(
-    r"\b(?:your (?:sources?|evidence|proof)|(?:a|any|the) (?:sources?|citation|link|evidence)"
-    r"(?: for th(?:at|is)\b| on th(?:at|is)\b|\?| please)|citation needed|says who"
-    r"|who (?:says|said) (?:that|so)|prove it|cite (?:your|a|that|it)\b"
-    r"|where (?:did|do|does|is|are) .{0,30}(?:get|got|read|hear)\w* (?:that|this|it|those)"
-    r"|show me the (?:article|source|study|data|evidence))|^\W*sources?\W*(?:please\W*)?$",
+_QUESTION = re.compile(
+    r"(?:\b(?:your|any|a) (?:sources?|evidence|proof|citations?|links?)|\bsays who|^\W*sources?"
+    r"|\bthe source(?: (?:of|for) th(?:at|is)\b|(?=\?))|\bwho (?:says|said) (?:that|so)"
+    r"|\bback (?:that|this|it) up|\bwhere (?:did|do|does) (?:you|th\w+)\b.{0,30}"
+    r"(?:get|read|hear|from))\b[^.?!]*\?",
+    re.IGNORECASE,
+)
+_DEMAND = re.compile(
+    r"(?:^|[.?!] )(?:please )?(?:citation needed|prove (?:it|that\W*$)|sources?(?:,? please|\W*$)"
+    r"|(?:cite|name|(?:show|give) me) (?:your|a|the) (?:source|article|study|data|evidence))",
     re.IGNORECASE,
 )
 
 
 def asks_for_source(debate: Debate) -> bool:
-    if len(debate.history) < 2 or debate.history[-1].speaker != "author":
+    speakers = [turn.speaker for turn in debate.history]
+    if "other" not in speakers or speakers[-1] != "author":
         return False
     text = debate.history[-1].text
-    return len(text.split()) <= MAX_QUESTION_WORDS and bool(_ASKING.search(text))
+    is_short = len(text.split()) <= MAX_QUESTION_WORDS
+    return is_short and bool(_QUESTION.search(text) or _DEMAND.search(text))
 
 
-def sources_of(system: str, reply: str, retriever: Retriever, support: SupportModel) -> Reply:
+def sources_of(
+    system: str, reply: str, edits: Edits, retriever: Retriever, support: SupportModel
+) -> Reply:
     """Names each document that backs a sentence of the reply, and quotes it."""
     sentences = [s for line in reply.splitlines() for s in prose_sentences(line)][:MAX_SENTENCES]
     found = {
         statement: passage
         for sentence in sentences
         for statement, passage in _source(sentence, retriever, support)
+        if edits.allows(tokenized(f"{_naming(passage)} {statement}"))
     }
     said = [
         sentence
