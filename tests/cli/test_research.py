@@ -12,6 +12,7 @@ import pytest
 from datasets import load_dataset
 
 from rejoinder.config.grid import parse_grid, trials
+from rejoinder.evaluate.files import texts_by_id
 from rejoinder.evaluate.study.design import load_study
 from rejoinder.store.root import Root
 from support.commands import rejoinder, show
@@ -145,6 +146,7 @@ def test_an_import_names_its_gaps_and_is_a_system_like_any_other(small_root):
     done = rejoinder("import", "Mine", file)
     assert f"1 of the test samples, with id '{lost['id']}'" in done.err
     assert "1 of its replies, with id 'stray'" in done.err
+    assert f"1 of its replies, with id '{rest[0]['id']}'" in done.err
     result = Root(small_root).current("outputs/mine")
     assert (result.rows, result.dropped["unknown_id"]) == (8, 1)
 
@@ -156,6 +158,13 @@ def test_an_import_names_its_gaps_and_is_a_system_like_any_other(small_root):
     assert [run.info.run_name for run in runs(small_root)].count("mine") == 1
     output_of("rate", "export", "tasks.csv", "--study", "new")
     assert "mine" in load_study(small_root / "studies/new").outputs
+
+
+@pytest.mark.parametrize("above", ["", "My replies\r\n\r\n", "sep=;\r\n"])
+def test_replies_as_a_spreadsheet_saves_them(above):
+    file = Path("mine.csv")
+    file.write_bytes(f"{above}ID;Text\r\n7;No, never.\r\n;\r\n".encode("utf-8-sig"))
+    assert texts_by_id(file) == {"7": ["No, never."]}
 
 
 def test_imported_seeds_have_their_mean_and_spread_in_every_format(small_root):
@@ -183,6 +192,7 @@ def test_imported_seeds_have_their_mean_and_spread_in_every_format(small_root):
         ("export validation --to new", "validation split is empty"),
         ("export --to .", "holds other files"),
         ("export --to stray.jsonl", "is a file"),
+        ("export --to s3://bucket/new", "takes a local folder"),
         ("sweep multi", "nothing to sweep"),
         ("sweep multi --grid train.seed", "key=value,value"),
         ("sweep multi --grid train.rate=1,2", "Unknown setting"),

@@ -18,7 +18,7 @@ from rejoinder.errors import UserError, unknown
 
 
 def export(
-    to: Annotated[Path, Option(metavar="FOLDER", help="A new folder.")],
+    to: Annotated[str, Option(metavar="FOLDER", help="A new local folder.")],
     split: Annotated[
         str | None, Argument(help="train, validation or test. By default, all.")
     ] = None,
@@ -38,13 +38,15 @@ def export(
     from rejoinder.store.schemas import SPLITS
     from rejoinder.workflow import data_notice
 
+    if "://" in to:  # As a path, s3://bucket would make a folder named "s3:".
+        raise UserError("--to takes a local folder. Export to one, and upload that.")
     if split and split.lower() not in SPLITS:
         raise unknown("split", split, SPLITS)
     context = continuing(root, None, config, assignments)
     examples = prepared(context, "examples")
     filled = [name for name in SPLITS if examples.counted.get(f"{name}_examples")]
     splits, notice = [split.lower()] if split else filled, data_notice(context, examples)
-    for name, size in write(context.root, examples, splits, to, form, notice).items():
+    for name, size in write(context.root, examples, splits, Path(to), form, notice).items():
         say(f"{name}: {size:,} samples.")
     print(to)
 

@@ -50,7 +50,7 @@ def texts_by_id(path: Path) -> dict[str, list[str]]:
     if not path.is_file():
         raise UserError(f"{path}: no such file.")
     texts = defaultdict(list)
-    for name, text in read_records(path, _parse, Tally(), max_malformed_share=0):
+    for name, text in read_records(path, _parse, Tally(), 0, expected=("id", "sampleid")):
         texts[name].append(text)
     if not texts:
         raise UserError(f"{path} is empty.")

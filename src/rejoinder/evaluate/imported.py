@@ -10,6 +10,7 @@ from rejoinder.errors import UserError
 from rejoinder.evaluate.files import listed_ids, texts_by_id
 from rejoinder.evaluate.held_out import rows_to_answer
 from rejoinder.evaluate.replies import Description, output_row, write_description
+from rejoinder.progress import warn
 from rejoinder.records import Reply
 from rejoinder.store.documents import write_document
 from rejoinder.store.ids import fingerprint
@@ -64,6 +65,12 @@ def _replies(file: Path) -> Mapping[str, str]:
     texts = texts_by_id(file)
     if repeated := [sample_id for sample_id, own in texts.items() if len(set(own)) > 1]:
         raise UserError(f"{file} has more than one reply for {listed_ids(repeated)}.")
+    if copied := [sample_id for sample_id, own in texts.items() if len(own) > 1]:
+        copies = sum(len(texts[sample_id]) - 1 for sample_id in copied)
+        warn(
+            f"Repeated word for word in {file.name}, and left out: {copies:,} of its replies, "
+            f"with {listed_ids(copied)}."
+        )
     return {sample_id: own[0] for sample_id, own in texts.items()}
 
 

@@ -134,11 +134,16 @@ def read_lines(
 
 
 def read_records(
-    path: AnyPath, parse: Callable[[Row], T], tally: Tally, max_malformed_share: float
+    path: AnyPath,
+    parse: Callable[[Row], T],
+    tally: Tally,
+    max_malformed_share: float,
+    expected: Collection[str] = (),
 ) -> Iterator[T]:
     """JSON lines or a table's rows, with keys in lower case, through `parse`.
 
     A ValueError from `parse` marks a bad line. In CSV, every value is text, and none is missing.
+    A title may come above a header that has an `expected` name.
     """
 
     def parse_row(row: Row | ValueError) -> T:
@@ -151,7 +156,7 @@ def read_records(
 
     if format_suffix(path) in TABLE_SUFFIXES:
         advice = "The file must have a header that names its columns."
-        rows = table_rows(path, parquet=format_suffix(path) == ".parquet")
+        rows = table_rows(path, parquet=format_suffix(path) == ".parquet", expected=expected)
         return parse_each(path, rows, parse_row, tally, max_malformed_share, advice)
     advice = "The file must hold one JSON object a line."
     return parse_each(path, read_lines(path), parse_line, tally, max_malformed_share, advice)
