@@ -4,6 +4,7 @@ from dataclasses import replace
 from textwrap import shorten
 
 from rejoinder.corpus.points import Points, points_of
+from rejoinder.progress import warn
 from rejoinder.records import Reply
 from rejoinder.systems.evidence.choice import SURE, allowed, best_by_point
 from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
@@ -17,6 +18,8 @@ NOTHING_AGAINST = (
 )
 SHOWN_POINT = 200  # characters
 
+_UNCHOSEN = ("", "cross-encoder/nli-MiniLM2-L6-H768")  # the first release's roots saved this
+
 
 class Rebuttal(QuotingSystem):
     """The statements that a stance model judges to go against the opinion's points, quoted."""
@@ -28,6 +31,8 @@ class Rebuttal(QuotingSystem):
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)
+        if self.settings.rebuttal.entailment not in _UNCHOSEN:
+            warn("rebuttal.entailment has no effect. stance.model now does its job.")
         self._finder = EvidenceFinder(self.settings, resources.model_device)
 
     def reply(self, request: Request) -> Reply:
