@@ -1,6 +1,7 @@
 import pytest
 import requests
 from selenium.webdriver import Keys
+from selenium.webdriver.support.select import Select
 
 from rejoinder.web.replying import MAX_REQUEST_BYTES, reply_pages
 from support.browser import (
@@ -89,6 +90,28 @@ def test_a_debate_outlives_a_reload_a_new_debate_and_a_restart(browser, root):
         assert links == [f"https://news.example.org/{name}" for name in ("trams", "bees")]
 
 
+def test_another_opinion_starts_its_own_debate_and_the_old_one_is_kept(browser, url):
+    start(browser, url)
+    first, old = settle(browser), browser.current_url
+    key(browser, "#draft", "Half a")
+    select(browser, "#opinion")[0].clear()
+    key(browser, "#opinion", "Beehives", Keys.TAB, Keys.ENTER)
+    wait_for(browser, "It is doubtful that Beehives")
+    settle(browser)
+    assert shown(browser, "#opinion, #draft") == ["Beehives", ""]
+    browser.get(old)
+    assert (settle(browser), shown(browser, "#opinion, #draft")) == (first, [TRAMS, "Half a"])
+
+
+def test_a_stopped_reply_says_so_and_the_old_one_stays(browser, url, root):
+    start(browser, url)
+    first = settle(browser)
+    with held_up(root):
+        key(browser, "#regenerate", Keys.ENTER, Keys.ENTER)
+        wait_for(browser, "stopped before the end")
+    assert settle(browser) == first
+
+
 def test_a_slow_reply_streams_and_loses_no_typing_even_to_a_reload(browser, url, root):
     with held_up(root):
         start(browser, url)
@@ -150,6 +173,11 @@ def test_edits_show_at_once_and_last_and_a_new_opinion_is_answered(browser, url)
         Keys.ENTER,
     )
     assert "for transit <img src=x>. They cost." in settle(browser)
+    (system := Select(select(browser, "#system")[0])).select_by_value("retrieval")
+    settle(browser)
+    assert "follow a plan" not in shown(browser, "#problem")[0]
+    system.select_by_value("")
+    assert ("They cost." in settle(browser), shown(browser, "#problem")) == (True, [""])
     key(browser, "#draft", "Zebras", Keys.TAB, Keys.ENTER)
     wait_for(browser, "Nothing bears on that.")
     key(browser, "#turn", Keys.END, " like beehives")
@@ -186,7 +214,8 @@ def test_evidence_is_added_struck_out_read_and_taken_away(browser, url, tmp_path
     assert f"“{OTHER}” [1]" in copied
     assert copied.endswith(f"[1] “{TITLE}”, 2024-05-01. https://news.example.org/trams")
     key(browser, "[data-export=md]")
-    wait_until(browser, (file := tmp_path / "free-trams-work.md").exists)
+    file = tmp_path / "free-trams-work.md"  # which Chromium first makes empty, to keep the name
+    wait_until(browser, lambda: file.exists() and file.stat().st_size)
     assert f"“{OTHER}” [1]" in file.read_text()
 
 

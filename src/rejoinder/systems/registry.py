@@ -24,6 +24,7 @@ class Offer(NamedTuple):
     obeys_styles: bool
     is_toy: bool  # it was trained too little to write sense
     lacks: str  # how to fetch what it needs, if that is not here
+    obeys_plans: bool
 
 
 def system_class(config: SystemConfig) -> type[System]:
@@ -41,9 +42,8 @@ def offer(config: SystemConfig, root: Root, settings: Settings) -> Offer:
     kind = system_class(config)
     model = root.current(f"models/{config.model}") if kind.trained else None
     least = min(model.rows, model.details.get("steps", model.rows)) if model else TOY_BELOW
-    return Offer(
-        config.name, describe(config), kind.obeys_styles, least < TOY_BELOW, kind.lacks(settings)
-    )
+    is_toy, lacks = least < TOY_BELOW, kind.lacks(settings)
+    return Offer(config.name, describe(config), kind.obeys_styles, is_toy, lacks, kind.obeys_plans)
 
 
 def is_served(config: SystemConfig) -> bool:

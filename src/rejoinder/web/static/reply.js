@@ -5,10 +5,10 @@ import { numbering, plainText, replyParts, sentencesOf } from "./citations.js";
 import { $, element, fill, onSubmit, redraw } from "./dom.js";
 import { findEvidence, hasEvidence } from "./evidence.js";
 import "./library.js";
-import { announce, changed, debate, lastRound, newRound, onChange, open, refresh } from "./saving.js";
+import { announce, another, changed, debate, lastRound, newRound, onChange, open, refresh } from "./saving.js";
 import { tell } from "./status.js";
-import { offerOf } from "./steering.js";
-import { stop, wasWaiting, wording, write, writing } from "./writing.js";
+import "./steering.js";
+import { offerOf, setWaiting, stop, wasWaiting, wording, write, writing } from "./writing.js";
 
 const TOY = "A toy model wrote this. It was trained too little to make sense, and only shows how a planner works.";
 const OUTDATED = "This reply answers an earlier wording.";
@@ -34,6 +34,12 @@ function earlierRound(round, at, number) {
   ];
 }
 
+// The opinion that the newest reply answers, if another has since been typed over it.
+function replacedOpinion() {
+  const answered = debate.rounds.findLast(({ reply }) => reply)?.reply.answered[0];
+  return answered?.trim() === debate.rounds[0].text.trim() ? undefined : answered;
+}
+
 onChange(() => {
   const { rounds } = debate;
   const earlier = rounds.slice(0, -1);
@@ -45,6 +51,7 @@ onChange(() => {
   fill($("system"), debate.system);
   fill($("turn"), round.text);
   fill($("draft"), debate.draft);
+  $("argue").textContent = replacedOpinion() ? "Argue in a new debate" : "Argue against it";
   $("last-turn").hidden = !earlier.length;
   $("reply").hidden = $("answer").hidden = isEmpty && !(round.reply || round.problem || writing.isBusy || earlier.length);
   $("problem").textContent = round.problem;
@@ -70,15 +77,28 @@ keepTyped("opinion", (text) => (debate.rounds[0].text = text));
 keepTyped("turn", (text) => (lastRound().text = text));
 keepTyped("draft", (text) => (debate.draft = text));
 
-// Styles and a plan are orders that only the system they were given to can follow.
+// Styles belong to the sentences of the system that they were given to.
 $("system").onchange = ({ target }) => {
   debate.system = target.value;
-  Object.assign(lastRound(), { styles: {}, plan: null });
+  lastRound().styles = {};
   changed();
   if (!$("reply").hidden) ask();
 };
 
+// The open debate gets its own opinion back, and stays among the saved ones.
+function startAnother(replaced) {
+  const id = another(debate.rounds[0].text);
+  debate.rounds[0].text = replaced;
+  changed();
+  setWaiting(id);
+  document.body.inert = true; // a second click would have the old reply written again
+  addEventListener("pagehide", () => (document.body.inert = false));
+  location.assign(`?debate=${id}`);
+}
+
 onSubmit($("start"), () => {
+  const replaced = replacedOpinion();
+  if (replaced) return startAnother(replaced);
   ask();
   $("reply").scrollIntoView({ block: "nearest" });
 });

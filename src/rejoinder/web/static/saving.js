@@ -10,7 +10,7 @@ const UNSAVED = "unsaved ";
 const newId = () => [...crypto.getRandomValues(new Uint8Array(8))].map((n) => n.toString(16).padStart(2, "0")).join("");
 
 export const newRound = (text) => ({ text, reply: null, added: [], styles: {}, plan: null, problem: "" });
-const blank = () => ({ rounds: [newRound("")], draft: "", system: "", pin: [], ban: [], struck: [], evidence: null });
+const blank = () => ({ rounds: [newRound("")], draft: "", phrase: "", system: "", pin: [], ban: [], struck: [], evidence: null });
 
 export const debate = blank();
 export const lastRound = () => debate.rounds.at(-1);
@@ -77,6 +77,13 @@ async function saveAll() {
   if (savedChanges !== changes) return;
   localStorage.removeItem(UNSAVED + kept.tab);
   report("Saved", kept.id === id ? "" : FORKED);
+}
+
+// Leaves a new debate for the next page to save and open, and gives its id.
+export function another(opinion) {
+  const entry = { id: newId(), revision: 0, tab: newId(), debate: { ...blank(), rounds: [newRound(opinion)], system: debate.system } };
+  localStorage.setItem(UNSAVED + entry.tab, JSON.stringify(entry));
+  return entry.id;
 }
 
 function take({ revision, debate: saved }) {

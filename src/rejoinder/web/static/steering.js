@@ -2,14 +2,12 @@
 
 import { $, button, element, fill, onSubmit, redraw } from "./dom.js";
 import { changed, debate, lastRound, onChange } from "./saving.js";
-import { write, writing } from "./writing.js";
+import { offerOf, takesPlan, write, writing } from "./writing.js";
 
 const MARKS = { pin: ["Pin", "Pinned"], ban: ["Ban", "Banned"] };
 const STYLES = { claim: "A claim", premise: "A reason", filler: "A link" };
 
 const planFields = [...$("plan-form").querySelectorAll("textarea")];
-
-export const offerOf = (system) => [...$("system").options].find(({ value }) => value === system)?.dataset ?? {};
 
 function mark(phrase, kind) {
   for (const own of Object.keys(MARKS)) debate[own] = debate[own].filter((other) => other !== phrase);
@@ -64,7 +62,7 @@ onChange(() => {
   $("no-styles").hidden = obeys;
 
   const shown = plan ?? (writing.sofar ?? reply)?.plan ?? [];
-  $("planning").hidden = !shown.length;
+  $("planning").hidden = !shown.length || !takesPlan();
   const lines = shown.findLastIndex(Boolean) + 1;
   planFields.forEach((field, at) => {
     fill(field, shown[at] ?? "");
@@ -76,7 +74,7 @@ $("phrase").oninput = () => {
   debate.phrase = $("phrase").value;
   changed();
 };
-onChange(() => fill($("phrase"), debate.phrase ?? ""));
+onChange(() => fill($("phrase"), debate.phrase));
 onSubmit($("own"), (pressed) => {
   const phrase = $("phrase").value.trim().toLowerCase();
   debate.phrase = "";

@@ -22,6 +22,11 @@ export function question() {
 
 export const wording = (round) => [debate.rounds[0].text, round.text];
 
+export const offerOf = (system) => [...$("system").options].find(({ value }) => value === system)?.dataset ?? {};
+
+// The user's plan is set aside, and not dropped, while the chosen system cannot follow it.
+export const takesPlan = () => "plans" in offerOf(debate.system);
+
 // A struck statement is banned by as many of its first words as a ban may hold.
 function asBan(statement) {
   const longest = $("phrase").maxLength;
@@ -31,7 +36,7 @@ function asBan(statement) {
 async function* drafts(round, signal) {
   const { system, pin, ban, struck } = debate;
   const answered = wording(round);
-  const plan = round.plan?.filter((line) => line.trim());
+  const plan = takesPlan() ? round.plan?.filter((line) => line.trim()) : null;
   const edits = { pin, ban: [...ban, ...struck.map(asBan)], styles: round.styles, ...(plan?.length && { plan }) };
   const response = await sendJson("/api/reply/stream", { ...question(), system, ...edits }, { signal });
   for await (const { reply, error, done } of jsonLines(response)) {
@@ -61,15 +66,16 @@ async function fetchReply(round, isOvertaken) {
 }
 
 // This tab remembers that it was waiting, so that after a reload it asks again.
-const waitingKey = () => `waiting ${openId()}`;
-export const wasWaiting = () => sessionStorage.getItem(waitingKey()) !== null;
+const waitingKey = (id) => `waiting ${id}`;
+export const setWaiting = (id) => sessionStorage.setItem(waitingKey(id), "");
+export const wasWaiting = () => sessionStorage.getItem(waitingKey(openId())) !== null;
 let isLeaving = false;
 addEventListener("beforeunload", () => (isLeaving = true));
 
 export const write = latestOnly(async (isOvertaken) => {
   const round = lastRound();
-  const key = waitingKey();
-  sessionStorage.setItem(key, "");
+  const id = openId();
+  setWaiting(id);
   round.problem = "";
   writing.isBusy = true;
   isLeaving = false;
@@ -78,9 +84,9 @@ export const write = latestOnly(async (isOvertaken) => {
   await withProgress($("progress"), fetchReply(round, isOvertaken));
   Object.assign(writing, { isBusy: false, sofar: null });
   setLasting("");
-  tell(round.problem || (round.reply && !isOvertaken() ? "The reply is ready." : ""));
+  if (!isOvertaken()) tell(round.problem || (stopper.signal.aborted ? STOPPED : "The reply is ready."));
   if (isLeaving && round.problem) return announce(); // leaving the page breaks off its requests
-  sessionStorage.removeItem(key);
+  sessionStorage.removeItem(waitingKey(id));
   changed();
 });
 
