@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from rejoinder.context import SAVED_SETTINGS, continuing
 from rejoinder.models.encoding import Encoding
 from rejoinder.models.vocabulary import Vocabulary
+from rejoinder.store.damage import SIZES
 from rejoinder.store.root import CURRENT, MANIFEST
 from rejoinder.store.schemas import EXAMPLES, SPLITS, Row
 from rejoinder.store.tables import read_rows, write_rows
@@ -75,7 +76,8 @@ def results(work: Path, archive: Path) -> None:
         for path in (work / "tests.txt", *work.glob("bench-*.json")):
             packed.write(path, f"gpu/{path.name}")
         for path in (*root.glob("models/**/*"), *root.glob("outputs/**/*")):
-            if path.suffix in (".json", ".jsonl", ".parquet"):
+            # The list of sizes would show the weights to be missing.
+            if path.suffix in (".json", ".jsonl", ".parquet") and path.name != SIZES:
                 packed.write(path, path.relative_to(root))
 
 
