@@ -81,7 +81,7 @@ def _is_statement(title: str) -> bool:
 def _assertions(text: str, first_leads: bool = False) -> list[str]:
     """The clauses that the writer stands behind, the main claim first."""
     sentences = split_sentences(text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-    own = [kept for pair in pairwise([*sentences, ""]) if (kept := _without_concession(*pair))]
+    own = [rest for pair in pairwise([*sentences, ""]) if (rest := _without_concession(*pair))]
     if not (asserted := [sentence for sentence in own if not _OTHERS_VIEW.match(sentence)] or own):
         return []
     scores = claim_scores(list(map(tokenized, asserted)))
