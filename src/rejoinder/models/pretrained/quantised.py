@@ -22,7 +22,7 @@ Inputs = Mapping[str, NDArray[np.int64]]  # each [pairs, tokens]
 Run = Callable[[Inputs], NDArray[np.float32]]
 Opener = Callable[[], tuple[Any, Any]]  # gives a transformers model and its tokeniser
 
-VERSION = 1  # of the conversion
+VERSION = 2  # of the conversion
 
 _MODEL, _TOKENIZER = "model.onnx", "tokenizer.json"
 
@@ -75,11 +75,19 @@ def _export(model: Any, tokenizer: Any, path: Path) -> None:
 
 
 def _quantise(source: Path, target: Path) -> None:
+    """The products that narrow a layer again stay as they are.
+
+    Their inputs have outliers, so 8 bits there cost the stance model five points of accuracy.
+    """
+    import onnx
     from onnxruntime.quantization import quantize_dynamic
 
+    graph = onnx.load(source).graph
+    narrowing = {w.name for w in graph.initializer if len(w.dims) == 2 and w.dims[0] > w.dims[1]}
+    kept = [n.name for n in graph.node if n.op_type == "MatMul" and n.input[1] in narrowing]
     logging.disable(logging.WARNING)  # it advises a step that changes nothing here
     try:
         # Without VNNI, a processor's 8-bit products overflow unless the weights keep to 7 bits.
-        quantize_dynamic(source, target, per_channel=True, reduce_range=True)
+        quantize_dynamic(source, target, per_channel=True, reduce_range=True, nodes_to_exclude=kept)
     finally:
         logging.disable(logging.NOTSET)

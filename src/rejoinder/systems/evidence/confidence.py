@@ -9,12 +9,12 @@ import math
 from rejoinder.systems.evidence.candidates import argument_cues
 from rejoinder.systems.evidence.screening import Lead
 
-BIAS = -2.4
-JUDGED = 0.27  # of the careful model's log-odds
-OTHER_SIDE = -0.64  # of the quick model's log-probability of the other side
-CUES = 0.63
-ARTICLE = 0.82
-RELEVANCE = 0.15
+BIAS = -1.87
+JUDGED = 0.5  # of the careful model's log-odds
+OTHER_SIDE = -0.41  # of the quick model's log-probability of the other side
+CUES = 0.51
+ARTICLE = 0.54
+RELEVANCE = 0.12
 ENOUGH_RELEVANCE = 2.0  # a higher logit only means more of the opinion's own words
 PROMISE = 0.2  # stands in for relevance, until the reranker has read a statement
 
