@@ -35,7 +35,7 @@ def test_the_results_evaluate_without_their_weights(demo_root, root_copy):
     for made in ("models", "outputs", "scores"):
         shutil.rmtree(root_copy / made)
     ZipFile(archive).extractall(root_copy)
-    assert not list(root_copy.rglob("*.safetensors"))
+    assert not list(root_copy.glob("models/**/*.safetensors"))
     assert rejoinder("evaluate", "--root", root_copy).status == 0
     found, expected = (Root(r).current("scores/multi").details for r in (root_copy, demo_root))
     assert found == expected

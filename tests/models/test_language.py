@@ -64,9 +64,9 @@ def test_a_named_server_makes_the_writer_the_default(served, lanes_root):
     assert "Paris" in open_language_model(served, "cpu").answer(QUESTION, 12, never)
     chosen = [f"writer.model={served.model}", f"writer.server={served.server}", "writer.points=1"]
     options = [f"--set={setting}" for setting in (*SMALL_WRITER, *chosen)]
-    done = rejoinder(
-        "reply", "Bike lanes make streets safer", "--root", lanes_root, *options, "--json"
-    )
+    options.append("--plan=Bike lanes do not make streets safer")  # so small a model takes no side
+    opinion = "Bike lanes make streets safer"
+    done = rejoinder("reply", opinion, "--root", lanes_root, *options, "--json")
     reply = json.loads(done.out)
     assert reply["system"] == "writer"
     assert [source["url"] for source in reply["evidence"]] == ["https://news.example.org/doubts"]
