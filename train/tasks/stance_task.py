@@ -31,7 +31,8 @@ from rejoinder.tracking.metrics import Record
 from rejoinder.train.in_memory import InMemoryTask
 from rejoinder.train.parts import Tensors
 from rejoinder.train.stage import train_stage
-from rejoinder.train.task import Hyperparameters, Loss
+from rejoinder.train.task import Loss
+from rejoinder.train.tasks.adapter_tuning import adapter_hyperparameters
 from rejoinder.train.tasks.stance_examples import WRITTEN, reworded, written_examples
 
 VERSION = 1
@@ -68,15 +69,7 @@ class StanceTask(InMemoryTask):
         network, self._tokenizer = new_network(
             f"{_SECTION}.base", own.base, own.rank, own.frozen_layers
         )
-        chosen = Hyperparameters(
-            section=_SECTION,
-            seed=own.seed,
-            batch_size=own.batch_size,
-            epochs=own.epochs,
-            validate_every=own.validate_every,
-            clip_norm=1.0,
-            precision=settings.train.precision,
-        )
+        chosen = adapter_hyperparameters(_SECTION, own, settings)
         super().__init__("stance", network, len(self._training), chosen, settings, world)
         self.lengths = self._encoded(self._training)["attention_mask"].sum(1).tolist()
 

@@ -34,7 +34,8 @@ from rejoinder.tracking.metrics import Record
 from rejoinder.train.in_memory import InMemoryTask
 from rejoinder.train.parts import Tensors
 from rejoinder.train.stage import train_stage
-from rejoinder.train.task import Hyperparameters, Loss
+from rejoinder.train.task import Loss
+from rejoinder.train.tasks.adapter_tuning import adapter_hyperparameters
 
 VERSION = 1
 UNSCORED = -100  # the label of a token that the model is given, and does not write
@@ -63,15 +64,7 @@ class WriterTask(InMemoryTask):
             raise UserError(f"No validation sample fits {_SECTION}.max_tokens.")
         torch.manual_seed(own.seed)
         lora = LoraConfig(r=own.rank, lora_alpha=2 * own.rank, target_modules="all-linear")
-        chosen = Hyperparameters(
-            section=_SECTION,
-            seed=own.seed,
-            batch_size=own.batch_size,
-            epochs=own.epochs,
-            validate_every=own.validate_every,
-            clip_norm=1.0,
-            precision=settings.train.precision,
-        )
+        chosen = adapter_hyperparameters(_SECTION, own, settings)
         network = get_peft_model(base, lora)
         super().__init__("writer", network, len(self._training), chosen, settings, world)
         self.lengths = [len(tokens) for tokens, _ in self._training]

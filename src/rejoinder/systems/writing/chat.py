@@ -98,8 +98,10 @@ class Chat:
 
 def _setting(debate: Debate, banned: Sequence[str]) -> str:
     """What leads the first request. A long post is given as its claim and reasons."""
-    points, is_short = points_of(debate), len(debate.opinion) <= SHOWN_CHARACTERS
-    opinion = debate.opinion if is_short else " ".join([points.claim, *points.reasons])
+    opinion = debate.opinion
+    if len(opinion) > SHOWN_CHARACTERS:
+        points = points_of(debate)
+        opinion = " ".join([points.claim, *points.reasons])
     lines = [prompt("opinion", opinion=_shortened(opinion))]
     if banned:
         lines.append(prompt("avoid", phrases=_shortened(", ".join(banned))))
