@@ -69,10 +69,11 @@ def test_workers_change_nothing(loader):
 
 def test_a_worker_that_cannot_read_says_so_and_ends(loader, tmp_path):
     gone = [piece._replace(path=tmp_path / "gone.parquet") for piece in loader.pieces]
+    others = set(multiprocessing.active_children())  # joblib keeps its idle workers for a while
     with pytest.raises(FileNotFoundError, match=r"gone\.parquet") as raised:
         next(replace(loader, pieces=gone).steps(0, 1, workers=1))
     assert "Traceback" not in str(raised.value)
-    assert not multiprocessing.active_children()  # or the command would never exit
+    assert set(multiprocessing.active_children()) <= others  # or the command would never exit
 
 
 def test_lengths_are_found_without_encoding(loader, rows):
