@@ -9,12 +9,14 @@ from rejoinder.corpus.claims import plain_claim
 from rejoinder.records import Debate
 from rejoinder.text.claims import claim_scores
 from rejoinder.text.content import stem_set
+from rejoinder.text.prose import has_stop
 from rejoinder.text.sentences import split_sentences
 from rejoinder.text.tagger import tag
 from rejoinder.text.tokens import split_words, tokenized
 
 MAX_REASONS = 3
 MIN_WORDS = 3  # content words, for a clause to be a point of its own
+WHOLE_WORDS = 40  # of a claim with its reasons, which leaves the stance model room for a text
 MAX_WORDS = 60  # of any kind; the stance model reads no more than this of a claim
 
 _FINITE = ("MD", "VBZ", "VBP", "VBD")
@@ -59,6 +61,15 @@ class Points:
     def besides_claim(self) -> tuple[str, ...]:
         """What else a reply should answer. Once the debate has moved on, that is the last turn."""
         return tuple(p for p in ([self.latest] if self.latest else self.reasons) if p != self.claim)
+
+    @property
+    def whole(self) -> str:
+        """The claim with the reasons that fit. A bare fact may not show which side it serves."""
+        text = self.claim
+        for reason in self.reasons:
+            if len(f"{text} {reason}".split()) <= WHOLE_WORDS:
+                text = f"{text if has_stop(text) else text + '.'} {reason}"
+        return text
 
     def in_context(self, point: str) -> str:
         """A reason often leaves its subject to the claim."""

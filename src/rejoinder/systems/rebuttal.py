@@ -24,7 +24,7 @@ _UNCHOSEN = ("", "cross-encoder/nli-MiniLM2-L6-H768")  # the first release's roo
 class Rebuttal(QuotingSystem):
     """The statements that a stance model judges to go against the opinion's points, quoted."""
 
-    version = 3
+    version = 4
     sections = ("rebuttal", "stance")
     pretrained_models = ("rebuttal.reranker", "stance.model", "stance.screener")
     rank = 10

@@ -82,6 +82,11 @@ def in_quotation(lines: Iterable[str]) -> bool:
     return text.rfind("\u201c") > text.rfind("\u201d") or text.count('"') % 2 == 1
 
 
+def is_quotation(text: str) -> bool:
+    """Whether it is all within one pair of quotation marks, and so names no speaker."""
+    return bool(re.fullmatch(r'["\u201c][^"\u201c\u201d]*["\u201d]', text))
+
+
 def has_stop(text: str) -> bool:
     return text.rstrip(CLOSING).endswith(tuple(STOPS))
 

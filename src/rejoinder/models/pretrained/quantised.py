@@ -22,7 +22,7 @@ Inputs = Mapping[str, NDArray[np.int64]]  # each [pairs, tokens]
 Run = Callable[[Inputs], NDArray[np.float32]]
 Opener = Callable[[], tuple[Any, Any]]  # gives a transformers model and its tokeniser
 
-VERSION = 2  # of the conversion
+VERSION = 3  # of the conversion
 
 _MODEL, _TOKENIZER = "model.onnx", "tokenizer.json"
 
@@ -36,6 +36,7 @@ def open_quantised(opener: Opener, identity: str) -> tuple[Run, Any]:
     make_once(folder := copy_path(VERSION, identity), partial(_convert, opener))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = session_threads()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(folder / _MODEL, options, ["CPUExecutionProvider"])
     names = [given.name for given in session.get_inputs()]
@@ -51,7 +52,8 @@ def _convert(opener: Opener, folder: Path) -> None:
     model, tokenizer = opener()
     with TemporaryDirectory(dir=folder.parent) as scratch:
         _export(model, tokenizer, Path(scratch, _MODEL))
-        _quantise(Path(scratch, _MODEL), folder / _MODEL)
+        _quantise(Path(scratch, _MODEL), quantised := Path(scratch, "quantised.onnx"))
+        _optimise(quantised, folder / _MODEL)
     tokenizer.backend_tokenizer.save(str(folder / _TOKENIZER))
 
 
@@ -91,3 +93,19 @@ def _quantise(source: Path, target: Path) -> None:
         quantize_dynamic(source, target, per_channel=True, reduce_range=True, nodes_to_exclude=kept)
     finally:
         logging.disable(logging.NOTSET)
+
+
+def _optimise(source: Path, target: Path) -> None:
+    """Once, and with the weights in a file that can be mapped, so that it opens six times faster.
+
+    The highest level is left out, as its result would suit only this processor.
+    """
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(target)
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", "weights"
+    )
+    onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])

@@ -11,7 +11,7 @@ from rejoinder.text.sentences import split_sentences
 from rejoinder.text.terms import search_terms
 from rejoinder.text.tokens import tokenized
 
-SURE = 0.62  # the confidence that a reply asks of its quotes
+SURE = 0.66  # the confidence that a reply asks of its quotes
 MIN_TERMS = 5  # a shorter sentence of the debate is too like any other to rule a quote out
 
 

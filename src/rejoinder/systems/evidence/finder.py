@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rejoinder.config.settings import Settings
 from rejoinder.corpus.points import Points
@@ -12,13 +12,11 @@ from rejoinder.models.stance.model import StanceModel, stance_model
 from rejoinder.records import Passage
 from rejoinder.retrieve.retriever import Retriever
 from rejoinder.systems.evidence.candidates import Candidate, search_candidates
-from rejoinder.systems.evidence.confidence import confidence, prospect
+from rejoinder.systems.evidence.confidence import confidence, prospect, quotability, standing
 from rejoinder.systems.evidence.screening import Lead, screened
-from rejoinder.text.prose import prose_sentences
 
 LEAST_CHANCE = 0.05  # by the quick model, for the careful one to read a statement at all
-EASY_WORDS = 32
-WORD_COST, SENTENCE_COST = 0.02, 0.5
+BRIEF_SHARE = 0.6  # of the shortlist, which the careful model reads for a reply
 MAX_OVERLAP = 0.6  # the share of its terms that a statement may have in common with another
 
 
@@ -54,59 +52,67 @@ class EvidenceFinder:
         allows: Callable[[Candidate], bool] = lambda _: True,
         hints: Sequence[str] = (),
     ) -> Findings:
-        """`hints` are more queries, such as what the other side might say."""
+        """`hints` are more queries, such as what the other side might say.
+
+        One side is sought for a reply, which needs only the few best, so less is read for it.
+        """
         own = self._settings
         queries = [points.claim, *(points.in_context(p) for p in points.besides_claim), *hints]
         searched, candidates = search_candidates(retriever, queries, own)
+        enough = math.ceil(BRIEF_SHARE * own.shortlist) if len(sides) == 1 else own.shortlist
         found = {}
         for side in sides:
             leads = screened(self._screener, side, points, candidates, allows, own.statements)
-            found[side] = _varied(self._judged(side, points, self._on_subject(points, leads)))
+            shortlist = self._reread(side, points, self._on_subject(points, leads))
+            best = sorted(shortlist, key=standing, reverse=True)[:enough]
+            found[side] = _varied(self._judged(side, points, best))
         return Findings(searched, found)
 
-    def _on_subject(self, points: Points, leads: list[Lead]) -> list[tuple[Lead, float]]:
-        """The shortlist, each with the reranker's logit."""
+    def _on_subject(self, points: Points, leads: list[Lead]) -> list[Lead]:
+        """The shortlist. The reranker reads no more than it takes to fill that."""
         own = self._settings
         likely = [lead for lead in leads if lead.chance >= LEAST_CHANCE]
-        likely = sorted(likely, key=prospect, reverse=True)[: 2 * own.shortlist]
-        logits = self.reranker.logits(
-            [(points.in_context(lead.point), _with_title(lead.candidate)) for lead in likely]
-        )
-        relevant = [one for one in zip(likely, logits, strict=True) if one[1] >= own.relevance]
-        return relevant[: own.shortlist]
+        left = sorted(likely, key=prospect, reverse=True)[: 2 * own.shortlist]
+        kept: list[Lead] = []
+        while batch := left[: own.shortlist - len(kept)]:
+            del left[: len(batch)]
+            pairs = [(points.in_context(lead.point), _with_title(lead.candidate)) for lead in batch]
+            logits = zip(batch, self.reranker.logits(pairs), strict=True)
+            kept += [replace(lead, relevance=fit) for lead, fit in logits if fit >= own.relevance]
+        return kept
 
-    def _judged(
-        self, side: Side, points: Points, shortlist: list[tuple[Lead, float]]
-    ) -> list[Finding]:
+    def _reread(self, side: Side, points: Points, leads: list[Lead]) -> list[Lead]:
+        """What seems to deny one point may well agree with the opinion as a whole."""
+        if points.whole == points.claim:
+            return leads
+        stances = self._screener.judge([Pair(points.whole, lead.candidate.text) for lead in leads])
+        return [
+            replace(lead, other_chance=max(lead.other_chance, st.chance(side) - st.lean(side)))
+            for lead, st in zip(leads, stances, strict=True)
+        ]
+
+    def _judged(self, side: Side, points: Points, leads: list[Lead]) -> list[Finding]:
         """Those that take the side on their point, and do not desert it on the claim."""
         own = self._settings
-        pairs = {
-            Pair(claim, lead.candidate.text): None
-            for lead, _ in shortlist
-            for claim in (lead.point, points.claim)
-        }
-        judged = dict(zip(pairs, self.stance.judge(list(pairs)), strict=True))
+
+        def readings(lead: Lead) -> list[Pair]:
+            return [Pair(c, lead.candidate.text) for c in (lead.point, points.claim, points.whole)]
+
+        pairs = list(dict.fromkeys(pair for lead in leads for pair in readings(lead)))
+        judged = dict(zip(pairs, self.stance.judge(pairs), strict=True))
         findings = []
-        for lead, relevance in shortlist:
-            on_point, on_claim = (
-                judged[Pair(claim, lead.candidate.text)] for claim in (lead.point, points.claim)
-            )
-            sure = confidence(lead, relevance, on_point.chance(side), on_claim.chance(side))
+        for lead in leads:
+            on_point, on_claim, _ = stances = [judged[pair] for pair in readings(lead)]
+            sure = confidence(lead, [stance.chance(side) for stance in stances])
             if on_point.label == side and on_claim.lean(side) > 0 and sure >= own.confidence:
                 merit = own.contradiction_weight * math.log(sure) + on_point.quality
-                merit -= _unwieldiness(lead.candidate.text)
+                merit += quotability(lead.candidate.text)
                 findings.append(Finding(lead.candidate, lead.point, sure, merit))
         return findings
 
 
 def is_near_copy(terms: frozenset[str], other: frozenset[str]) -> bool:
     return len(terms & other) > MAX_OVERLAP * min(len(terms), len(other))
-
-
-def _unwieldiness(statement: str) -> float:
-    """A long statement, or one that needs the sentence before, makes a worse quote."""
-    extra_words = max(len(statement.split()) - EASY_WORDS, 0)
-    return WORD_COST * extra_words + SENTENCE_COST * (len(prose_sentences(statement)) - 1)
 
 
 def _with_title(candidate: Candidate) -> str:

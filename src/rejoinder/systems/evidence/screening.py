@@ -28,6 +28,7 @@ class Lead:
     chance: float  # the quick model's probability of that side
     other_chance: float  # and of the other
     article_lean: float  # of its article's other statements, from 1 for the side to -1
+    relevance: float = 0.0  # the reranker's logit, once it has read the statement
 
 
 def screened(
