@@ -49,6 +49,13 @@ class Sentence:
     phrases: tuple[str, ...] = ()  # planned for it, as lower-case tokens
     passage_ids: tuple[str, ...] = ()  # that it is quoted from, or that gave its phrases
     kind: SentenceKind = "reasoning"
+    lead: str = ""  # the words that bring in a quote, such as "As example.org puts it:"
+
+    @property
+    def spoken(self) -> str:
+        """As it stands in the reply's text."""
+        opening, closing = "\u2018\u2019" if {'"', "\u201c"} & set(self.text) else "\u201c\u201d"
+        return f"{self.lead} {opening}{self.text}{closing}" if self.lead else self.text
 
 
 @dataclass(frozen=True)

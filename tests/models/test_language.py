@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import psutil
 import pytest
 import requests
 from urllib3.util import Retry
@@ -57,7 +58,19 @@ def test_a_local_model_answers_stops_when_told_and_follows_a_chat(quantised):
         chat = [*QUESTION, {"role": "assistant", "content": answer}]
         chat.append({"role": "user", "content": f"What is the capital of {country}?"})
         assert capital in model.answer(chat, 12, never)
+    model.forget()
     assert model.answer(QUESTION, 12, never) == answer
+
+
+def test_the_quantised_model_has_a_process_of_its_own_and_names_its_end():
+    others = set(psutil.Process().children())
+    model = open_language_model(SETTINGS, "cpu")
+    with pytest.raises(UserError, match="limit of 2,048 tokens"):
+        model.answer([{"role": "user", "content": "long " * 3000}], 1, never)
+    (own,) = set(psutil.Process().children()) - others
+    own.kill()
+    with pytest.raises(OSError, match="process ended"):
+        model.answer(QUESTION, 1, never)
 
 
 def test_a_named_server_makes_the_writer_the_default(served, lanes_root):

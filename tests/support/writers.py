@@ -21,3 +21,6 @@ class Scripted:
         self.chats.append(list(chat))
         left = (own for key, own in self._script.items() if own and key in chat[-1]["content"])
         return next(left, [""]).pop(0)
+
+    def forget(self):
+        pass

@@ -1,14 +1,15 @@
 """The writer with its real checks, over a model that is scripted to make each mistake."""
 
 import shutil
+from functools import cache
 
 import pytest
 
 from rejoinder.context import continuing
 from rejoinder.reply import Replier, UserError
 from rejoinder.systems.writer import NO_EVIDENCE
-from support.commands import rejoinder
-from support.replies import AGAINST_LANES
+from support.commands import rejoinder, show
+from support.replies import AGAINST_LANES, assert_served_as_scored
 from support.writers import SMALL_WRITER, Scripted
 
 pytestmark = pytest.mark.hub
@@ -19,7 +20,9 @@ POINT = "Bike lanes fail to prevent crashes, since paint stops no truck."
 REPORT = "A study of 4,000 crashes found that bike lanes did not make the streets safer."
 CLOSING = "So the money is wasted, and the danger remains."
 # Words of the requests in conf/writer.toml.
-OPENS, PLANS, REPORTS, CLOSES = "opposite view", "different arguments", "Shorten", "Conclude"
+OPENS, PLANS, REPORTS, CLOSES = "opposite view", "best arguments", "Shorten", "Sum up"
+VETS = "Yes or No"
+ONE_SOURCE = [*SMALL_WRITER, "writer.sources=1"]
 SCRIPT = {OPENS: [COUNTER], PLANS: [f"1. {POINT}"], REPORTS: [REPORT], CLOSES: [CLOSING]}
 
 
@@ -30,12 +33,12 @@ def scripted(lanes_root):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("rejoinder.systems.writing.models.open_language_model", lambda *_: model)
         patch.setattr("rejoinder.systems.writer.is_at_hand", lambda *_: True)
-        patch.setattr("rejoinder.systems.writing.argument.QUOTED_WORDS", 0)
-        replier = Replier(lanes_root, overrides=[*SMALL_WRITER, "writer.points=1"])
+        patch.setattr("rejoinder.systems.writing.premises.QUOTED_WORDS", 0)
+        opened = cache(lambda points: Replier(lanes_root, overrides=[*ONE_SOURCE, points]))
 
-        def following(changes=None):
+        def following(changes=None, points="writer.points=1"):
             model.__init__(SCRIPT | (changes or {}))
-            return replier
+            return opened(points)
 
         yield following
 
@@ -66,6 +69,9 @@ def test_it_is_the_default_and_streams_a_planned_and_cited_argument(scripted):
 def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scripted, report):
     reply = scripted({REPORTS: [report]}).reply(OPINION)
     assert marked(reply)[2] == (AGAINST_LANES[0], "quote")
+    assert (
+        f"As an article on news.example.org puts it: \u201c{AGAINST_LANES[0]}\u201d" in reply.text
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,14 +93,37 @@ def test_faulty_reasoning_is_rewritten_or_else_dropped(scripted, point, advice):
 
 
 def test_evidence_whose_plain_words_agree_with_the_opinion_is_left_out(scripted):
-    reply = scripted({REPORTS: ["A study found that bike lanes save many lives."]}).reply(OPINION)
+    agreeing = ["A study found that bike lanes save many lives."] * 2
+    reply = scripted({REPORTS: agreeing}).reply(OPINION)
     assert (reply.text, reply.evidence) == (" ".join([COUNTER, POINT, CLOSING]), ())
+
+
+def test_evidence_that_the_language_model_doubts_is_left_out(scripted):
+    reply = scripted({VETS: ["No"] * 2}).reply(OPINION)
+    assert (reply.text, reply.evidence) == (" ".join([COUNTER, POINT, CLOSING]), ())
+
+
+def test_points_are_counted_after_the_check_and_evidence_follows_the_one_that_it_fits(scripted):
+    points = [
+        "First, bike lanes clearly protect riders and prevent many crashes.",
+        "Second, they cost a fortune to build. Taxpayers get nothing back.",
+        "Third, bike lanes do nothing to stop crashes.",
+    ]
+    reply = scripted({PLANS: [" ".join(points)]}, "writer.points=3").reply(OPINION)
+    assert [sentence.text for sentence in reply.sentences] == [
+        COUNTER,
+        "First, they cost a fortune to build.",
+        "Taxpayers get nothing back.",
+        "Second, bike lanes do nothing to stop crashes.",
+        REPORT,
+        CLOSING,
+    ]
 
 
 def test_in_a_debate_it_takes_its_side_and_then_answers_the_last_turn(scripted):
     answer = "Feeling safe only makes riders careless, which leads to more crashes."
     history = [COUNTER, "Riders feel much safer in their own lane."]
-    reply = scripted({"feel much safer": [answer]}).reply(OPINION, history)
+    reply = scripted({"feel much safer": [answer], "Back that up": [POINT]}).reply(OPINION, history)
     assert reply.plan == (answer, POINT)
 
 
@@ -145,3 +174,25 @@ def test_it_can_say_what_its_source_was(scripted):
     assert reply.text == f'One source is "Bike lanes", which says: {AGAINST_LANES[0]}'
     assert [source.url for source in reply.evidence] == ["https://news.example.org/doubts"]
     assert "no source" in scripted().reply(OPINION, [POINT, "Says who?"]).text
+
+
+def test_the_reply_that_is_served_is_the_one_that_is_scored(scripted, root_copy, monkeypatch):
+    """The answer depends on all of the chat, so any difference in what was asked would show."""
+
+    def answer(self, chat, max_tokens, is_done):
+        letters = sum(len(message["content"]) for message in chat)
+        return f"That is a {'very ' * (letters % 7)}bad and {'most ' * (letters % 5)}wrong idea."
+
+    monkeypatch.setattr(Scripted, "answer", answer)
+    monkeypatch.setattr("rejoinder.systems.writing.premises.QUOTED_WORDS", 70)
+    monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_BACKING", 0)
+    quick = [
+        *ONE_SOURCE,
+        "rebuttal.statements=4",
+        "rebuttal.shortlist=2",
+        "rebuttal.confidence=0.01",
+    ]
+    done = rejoinder("generate", "writer", "--root", root_copy, *(f"--set={s}" for s in quick))
+    assert done.status == 0, done.err
+    assert any(s["lead"] for row in show("outputs/writer", root_copy) for s in row["sentences"])
+    assert_served_as_scored(root_copy, "writer")

@@ -132,11 +132,12 @@ def test_markup_stays_text_in_both_exports(client):
     other = {"passage_id": "b", "url": SCRIPT_URL, "text": ""}
     sentences = [
         {"text": odd, "kind": "reasoning", "sources": []},
-        {"text": odd, "kind": "quote", "sources": [web]},
+        {"text": odd, "kind": "quote", "sources": [web], "lead": odd},
         {"text": "(So\x1b.)", "kind": "supported", "sources": [other, web]},
     ]
     debate = debate_on(odd, {"sentences": sentences, "notes": [odd], "answered": [odd, odd]})
-    shown = [odd, "The opinion", odd, "Reply", f"{odd} “{odd}” [1] (So .) [2] [1]", odd, "Sources"]
+    reply = f"{odd} {odd} “{odd}” [1] (So .) [2] [1]"
+    shown = [odd, "The opinion", odd, "Reply", reply, odd, "Sources"]
     sources = [f"“{odd}”, page 2. {web['url']}", SCRIPT_URL]
 
     word = docx.Document(io.BytesIO(client.post("/api/export/docx", json=debate).data))

@@ -34,7 +34,7 @@ def runtimes(settings: WriterSettings, device: str) -> dict[str, dict[str, float
 def replies(replier: Replier, opinions: Sequence[str]) -> dict[str, float]:
     """An untimed reply opens the models first."""
     replier.reply(opinions[0], system="writer")
-    firsts, wholes = [], []
+    firsts, wholes, own = [], [], psutil.Process()
     for opinion in opinions:
         started = time.perf_counter()
         times = [time.perf_counter() - started for _ in replier.stream(opinion, system="writer")]
@@ -44,13 +44,14 @@ def replies(replier: Replier, opinions: Sequence[str]) -> dict[str, float]:
         "first_sentence_s": median(firsts),
         "whole_s": median(wholes),
         "slowest_s": max(wholes),
-        "memory_gb": psutil.Process().memory_info().rss / 1e9,
+        "memory_gb": sum(one.memory_info().rss for one in (own, *own.children())) / 1e9,
     }
 
 
 def _speeds(settings: WriterSettings, device: str, length: int) -> dict[str, float]:
     model, chat = open_language_model(settings, device), [Message(role="user", content=_REQUEST)]
     model.answer(chat, 2, lambda _: False)
+    model.forget()
     times = [time.perf_counter()]
 
     def note(text: str) -> bool:

@@ -13,6 +13,8 @@ def print_reply(drafts: Iterable[Reply]) -> None:
     for made in drafts:
         if made.plan:
             for sentence in made.sentences[shown:]:
+                if sentence.lead:
+                    show(sentence.lead)
                 show(_marked(sentence, made))
             shown = len(made.sentences)
     if not shown:

@@ -147,6 +147,7 @@ class WriterSettings:
     retries: Annotated[int, Range(0, 10)]
     support: str
     points: Annotated[int, Range(1, 5)]
+    sources: Annotated[int, Range(0, 6)]
 
 
 @dataclass(frozen=True)

@@ -61,14 +61,16 @@ def read_replies(
     return {row["sample_id"]: _reply(system, row) for row in rows}
 
 
+def _sentence(row: Row) -> Sentence:
+    phrases, ids = tuple(row["phrases"]), tuple(row["passage_ids"])
+    return Sentence(row["text"], row["style"], phrases, ids, row["kind"], row.get("lead") or "")
+
+
 def _reply(system: str, row: Row) -> Reply:
     return Reply(
         system=system,
         text=row["text"],
-        sentences=tuple(
-            Sentence(s["text"], s["style"], tuple(s["phrases"]), tuple(s["passage_ids"]), s["kind"])
-            for s in row["sentences"]
-        ),
+        sentences=tuple(map(_sentence, row["sentences"])),
         evidence=tuple(map(passage_of, row["evidence"])),
         bank=tuple(row["bank"]),
         notes=tuple(row["notes"]),

@@ -141,7 +141,9 @@ _texts = pa.list_(_text)
 OUTPUTS = _table(
     sample_id=_text,
     text=_text,
-    sentences=_records(text=_text, style=_text, phrases=_texts, passage_ids=_texts, kind=_text),
+    sentences=_records(
+        text=_text, style=_text, phrases=_texts, passage_ids=_texts, kind=_text, lead=_text
+    ),
     passage_ids=_texts,
     keyphrases=_texts,
     evidence=_records(

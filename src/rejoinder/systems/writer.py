@@ -9,19 +9,23 @@ from rejoinder.corpus.points import Points, points_of
 from rejoinder.errors import UserError
 from rejoinder.models.language.opening import is_at_hand
 from rejoinder.models.pretrained.hub import folder_digests
+from rejoinder.models.stance import Side
 from rejoinder.records import Debate, Reply
 from rejoinder.store.paths import content_id
-from rejoinder.systems.evidence.candidates import Candidate
 from rejoinder.systems.evidence.choice import allowed
 from rejoinder.systems.system import DeclinedError, Request, Resources, System
 from rejoinder.systems.writing.argument import Argument
-from rejoinder.systems.writing.chat import PROMPTS, Chat, answering, prompt
+from rejoinder.systems.writing.chat import PROMPTS, Chat, answering, prompt, prompts
 from rejoinder.systems.writing.check import Check
 from rejoinder.systems.writing.models import open_models
 from rejoinder.systems.writing.outline import Step, follow
-from rejoinder.systems.writing.planning import backing
+from rejoinder.systems.writing.planning import fitted, placed
+from rejoinder.systems.writing.premises import Premise, Vetting
 from rejoinder.systems.writing.sourcing import asks_for_source, sources_of
+from rejoinder.text.prose import prose_sentences
 from rejoinder.text.sentences import split_sentences
+from rejoinder.text.tagger import is_common_word
+from rejoinder.text.tokens import split_words
 
 MAX_PINS = 6
 PLAIN_DISSENT = "I disagree."
@@ -95,22 +99,35 @@ class Writer(System):
             yield
         lines = edits.plan[1:] or argument.chat.points(points, self.settings.writer.points)
         plan += filter(None, map(argument.passed, lines))
-        evidence, steps = self._evidence(request, points, plan), []
-        for line in plan:
-            steps.append(Step("claim", partial(argument.add, line, "claim")))
-            if line in evidence:
-                steps.append(Step("premise", partial(argument.report, evidence[line])))
+        # It is written now, while the model still has the chat in its memory.
+        closing = "" if points.latest else argument.position(prompt("closing"), tries=1)
+        backed, steps = self._premises(argument, request, points), []
+        is_counted = len(plan) > 2 and not (edits.plan or edits.styles)
+        for place, line in enumerate(plan):
+            sentences = (
+                prose_sentences(_counted(line, place) if is_counted else line) if place else [line]
+            )
+            steps += [Step("claim", partial(argument.add, text, "claim")) for text in sentences]
+            if line in backed:
+                steps.append(Step("premise", partial(argument.cite, backed[line])))
         steps += [Step("claim", partial(_pin, argument, phrase)) for phrase in edits.pinned]
-        steps.append(Step("claim", argument.conclude))
+        steps.append(Step("claim", partial(argument.add, closing, "claim")))
         yield from follow(argument, steps[is_early:], edits.styles)
 
-    def _evidence(
-        self, request: Request, points: Points, plan: Sequence[str]
-    ) -> dict[str, Candidate]:
-        """The plan's lines serve as queries, since they are in the other side's words."""
-        hints = [*plan, *map(points.in_context, request.edits.pinned)]
-        found = self._finder.find(self.retriever, points, ["against"], allowed(request), hints)
-        return backing(plan, found.sides["against"], self._finder, self.settings.writer.points)
+    def _premises(self, argument: Argument, request: Request, points: Points) -> dict[str, Premise]:
+        """Evidence against the opinion or, for want of any, evidence for the plan's own lines."""
+        most = min(self.settings.writer.sources, 1 if points.latest else len(argument.plan))
+        plan, pins = argument.plan, list(map(points.in_context, request.edits.pinned))
+        searches: list[tuple[Side, Points, list[str]]] = [("against", points, [*plan, *pins])]
+        if plan[0] != PLAIN_DISSENT and not points.latest:
+            searches.append(("for", Points(plan[0], tuple(plan[1:])), [points.whole, *pins]))
+        vetting = Vetting(argument.chat, argument.check)
+        for side, sought, hints in searches if most else []:
+            found = self._finder.find(self.retriever, sought, [side], allowed(request), hints)
+            fits = fitted(plan, found.sides[side], self._finder)
+            if premises := vetting.premises(fits, most):
+                return placed(plan, premises, fits)
+        return {}
 
 
 def _opening(argument: Argument, request: Request, points: Points) -> str:
@@ -118,11 +135,22 @@ def _opening(argument: Argument, request: Request, points: Points) -> str:
     asking, chat, plan = prompt("counter"), argument.chat, request.edits.plan
     if plan and (given := argument.passed(plan[0])):
         chat.record(asking, given)
+        argument.take_side(given)
         return given
     if not (counter := argument.position(asking, tries=2)):
         chat.record(asking, prompt("dissent", claim=points.claim))
+    argument.take_side(counter)
     latest = answering(request.debate)
     return (latest and argument.written(latest)) or counter or PLAIN_DISSENT
+
+
+def _counted(point: str, place: int) -> str:
+    """A name keeps its capital."""
+    word = split_words(point)[0]
+    is_name = word == "I" or not word.istitle() or not is_common_word(word)
+    return (
+        f"{prompts()['ordinals'][place - 1]} {point if is_name else point[0].lower() + point[1:]}"
+    )
 
 
 def _pin(argument: Argument, phrase: str) -> None:

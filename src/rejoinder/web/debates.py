@@ -43,6 +43,7 @@ class CitedSentence(_Part):
     text: str
     kind: Literal["quote", "supported", "reasoning"]
     sources: list[Source]
+    lead: str = ""
 
 
 class KeptReply(_Part):

@@ -105,6 +105,8 @@ def _cited(sentence: CitedSentence, sources: dict[str, Source]) -> Iterator[Run]
     """A sentence that only holds a quote has its own quotation marks."""
     text = one_line(sentence.text)
     is_whole = sentence.kind == "quote" and any(text in one_line(s.text) for s in sentence.sources)
+    if sentence.lead:
+        yield Run(one_line(sentence.lead))
     yield Run(f"“{text}”" if is_whole else text)
     for source in sentence.sources:
         sources.setdefault(source.passage_id, source)

@@ -16,6 +16,9 @@ class LanguageModel(Protocol):
     def answer(self, chat: Sequence[Message], max_tokens: int, is_done: IsDone) -> str:
         """The likeliest next message. A model may stop early, once `is_done` says so."""
 
+    def forget(self) -> None:
+        """Starts afresh, so that no answer depends on what was asked before."""
+
 
 def as_plain_text(chat: Sequence[Message], control_tokens: Iterable[str]) -> list[Message]:
     """With the model's control tokens broken up, so that no text can pose as another speaker."""

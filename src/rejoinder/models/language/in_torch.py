@@ -32,3 +32,6 @@ class TorchModel:
 
         limits = {"max_new_tokens": max_tokens, "stopping_criteria": [stops]}
         return text(self._model.generate(**prompt, **limits, do_sample=False))
+
+    def forget(self) -> None:
+        """It keeps nothing between answers."""

@@ -1,29 +1,29 @@
 """A language model in 4 bits on a CPU, run by ONNX Runtime."""
 
-import json
 import subprocess
 import sys
+import weakref
 from collections.abc import Sequence
 from functools import partial
-from itertools import takewhile
-from operator import eq
+from itertools import count
+from multiprocessing import Pipe
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from rejoinder.errors import UserError
-from rejoinder.models.language import IsDone, Message, as_plain_text
+from rejoinder.models.language import IsDone, Message
+from rejoinder.models.language.runner import MAX_TOKENS
 from rejoinder.models.pretrained import UnavailableError
 from rejoinder.models.pretrained.copies import (
     copy_path,
     make_once,
-    session_threads,
     silence_telemetry,
 )
 from rejoinder.models.pretrained.hub import folder_digests, model_folder, pinned
 
 VERSION = 1  # of the conversion
-MAX_TOKENS = 2048  # of a chat. Memory for as many is taken at the start
+RUNNER = "rejoinder.models.language.runner"
 
 
 def quantised_path(name: str) -> Path:
@@ -37,50 +37,49 @@ def quantise(setting: str, name: str) -> Path:
 
 
 class QuantisedModel:
-    """It keeps what it has read, so a chat that goes on costs only its new messages."""
+    """The runtime holds Python's lock while it works, which would stall every other thread.
+
+    So it runs in a process of its own, which ends when this object or this process does.
+    """
 
     def __init__(self, setting: str, name: str) -> None:
         folder = quantise(setting, name)
-        silence_telemetry()
-        import onnxruntime_genai as genai
-        from tokenizers import Tokenizer
-
-        config = genai.Config(str(folder))
-        options = {"session_options": {"intra_op_num_threads": session_threads()}}
-        config.overlay(json.dumps({"model": {"decoder": options}}))
-        self._model = genai.Model(config)
-        self._template = genai.Tokenizer(self._model)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._controls = [t.content for t in self._tokenizer.get_added_tokens_decoder().values()]
-        search = genai.GeneratorParams(self._model)
-        search.set_search_options(do_sample=False, max_length=MAX_TOKENS)
-        self._generator: Any = genai.Generator(self._model, search)
+        self._pipe, theirs = Pipe()
+        command = [sys.executable, "-m", RUNNER, str(folder), str(theirs.fileno())]
+        with theirs:  # in a new session, so that Ctrl-C is left to this process
+            process = subprocess.Popen(command, pass_fds=[theirs.fileno()], start_new_session=True)
+        weakref.finalize(self, _end, process)
+        self._numbers, self._goes_on = count(), False
 
     def answer(self, chat: Sequence[Message], max_tokens: int, is_done: IsDone) -> str:
-        messages = json.dumps(as_plain_text(chat, self._controls))
-        prompt = self._template.apply_chat_template(messages, add_generation_prompt=True)
-        tokens = self._tokenizer.encode(prompt, add_special_tokens=False).ids
-        if len(tokens) + max_tokens > MAX_TOKENS:
+        goes_on, self._goes_on = self._goes_on, True
+        if not self._call("read", list(chat), max_tokens, goes_on):
             raise UserError(f"The writer's prompt is past its limit of {MAX_TOKENS:,} tokens.")
-        # Rounding depends on how tokens were batched, so a new chat builds on no earlier one.
-        goes_on = any(message["role"] == "assistant" for message in chat)
-        self._read(tokens, goes_on)
-        written: list[int] = []
         text = ""
-        while len(written) < max_tokens and not is_done(text):
-            self._generator.generate_next_token()
-            if self._generator.is_done():
+        for _ in range(max_tokens):
+            if is_done(text) or (longer := self._call("write")) is None:
                 break
-            written += self._generator.get_next_tokens().tolist()
-            text = self._tokenizer.decode(written)
+            text = longer
         return text
 
-    def _read(self, tokens: list[int], goes_on: bool) -> None:
-        known = self._generator.get_sequence(0).tolist() if goes_on else []
-        # The last token that it wrote has not been read, and the prompt's last must be read now.
-        kept = sum(takewhile(bool, map(eq, known[:-1], tokens[:-1])))
-        self._generator.rewind_to(kept)
-        self._generator.append_tokens(tokens[kept:])
+    def forget(self) -> None:
+        """Rounding depends on how tokens were batched, and so on what was kept."""
+        self._goes_on = False
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        """The answer to a call that was interrupted is passed over."""
+        try:
+            self._pipe.send((number := next(self._numbers), method, arguments))
+            while (answer := self._pipe.recv())[0] != number:
+                pass
+        except (EOFError, ConnectionError) as error:
+            raise OSError("The language model's process ended. Did memory run out?") from error
+        return answer[1]
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.wait()
 
 
 def _convert(setting: str, name: str, target: Path) -> None:

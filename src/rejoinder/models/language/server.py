@@ -50,3 +50,6 @@ class ServedModel:
         if not getattr(made, "choices", None):
             raise UserError(f"{own.server} is no chat server. Its URL usually ends in /v1.")
         return made.choices[0].message.content or ""
+
+    def forget(self) -> None:
+        """It keeps nothing between answers."""

@@ -2,24 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from rejoinder.records import Passage, Reply, Sentence, SentenceKind, cited
-from rejoinder.systems.evidence.candidates import Candidate
-from rejoinder.systems.writing.chat import Chat, prompt
+from rejoinder.records import Passage, Reply, Sentence, cited
+from rejoinder.systems.writing.chat import Chat, prompt, prompts
 from rejoinder.systems.writing.check import Check
+from rejoinder.systems.writing.premises import Premise
+from rejoinder.text.prose import prose_sentences
 from rejoinder.text.terms import holds_any_form
 from rejoinder.text.tokens import tokenized
 
-QUOTED_WORDS = 36  # a statement of no more is quoted as it is, which is safest and costs no time
-LONGEST_QUOTE = 48  # words
-
-_JOINED_ON = re.compile(r"(?:And|But|Yet|So|Still|However|Also|Indeed|Nevertheless|Meanwhile)\b")
+_SITE = re.compile(r"https?://(?:www\d?\.)?([\w.-]+)(?:[:/?#]|$)")
 
 
 class Argument:
     def __init__(self, chat: Chat, check: Check, earlier: Sequence[str]) -> None:
         """`earlier` are this side's sentences in the debate so far."""
-        self.chat, self._check = chat, check
+        self.chat, self.check = chat, check
         self._said = list(earlier)
         self._sources: list[Passage] = []
         self.sentences: list[Sentence] = []
@@ -27,7 +26,10 @@ class Argument:
 
     @property
     def text(self) -> str:
-        return " ".join(sentence.text for sentence in self.sentences)
+        return " ".join(sentence.spoken for sentence in self.sentences)
+
+    def take_side(self, counter: str) -> None:
+        self.check = replace(self.check, counter=counter)
 
     def holds(self, phrase: str) -> bool:
         return holds_any_form(tokenized(self.text), phrase)
@@ -38,62 +40,59 @@ class Argument:
         def fault(sentence: str) -> str:
             if holding and not holds_any_form(tokenized(sentence), holding):
                 return "unpinned"
-            return self._check.reasoning(sentence, self._said)
+            return self.check.reasoning(sentence, self._said)
 
         self._said += filter(None, [sentence := self.chat.sentence(request, fault, tries)])
         return sentence
 
     def passed(self, line: str) -> str:
-        """A line of a plan as it stands if it passes the check, or else rewritten, or else ""."""
-        if fault := self._check.reasoning(line, self._said):
-            request = f"{prompt('point', point=line)} {self.chat.advice(fault)}"
-            return "" if fault == "repeated" else self.written(request, tries=1)
-        self._said.append(line)
-        return line
+        """A line of a plan up to its first faulty sentence. If that leaves nothing, a new one."""
+        kept: list[str] = []
+        for sentence in prose_sentences(line):
+            if fault := self.check.reasoning(sentence, self._said):
+                if kept or fault == "repeated":
+                    break
+                request = f"{prompt('point', point=line)} {self.chat.advice(fault)}"
+                return self.written(request, tries=1)
+            kept.append(sentence)
+        self._said += kept
+        return " ".join(kept)
 
     def reason(self, request: str, style: str, holding: str = "") -> str:
         return self.add(self.written(request, holding), style)
 
     def position(self, request: str, tries: int) -> str:
         """As `written`, for a counter-claim or a conclusion, which may have been said before."""
-        sentence = self.chat.sentence(request, lambda s: self._check.reasoning(s, ()), tries)
+        sentence = self.chat.sentence(request, lambda s: self.check.reasoning(s, ()), tries)
         self._said += filter(None, [sentence])
         return sentence
 
-    def conclude(self) -> None:
-        self.add(self.position(prompt("closing"), tries=1), "claim")
+    def cite(self, premise: Premise) -> None:
+        leads, name = prompts()["leads"], _named(premise.source)
+        lead = leads[sum(bool(s.lead) for s in self.sentences) % len(leads)].format(source=name)
+        is_led = premise.kind == "quote" and self.check.edits.allows(tokenized(lead))
+        ids = (premise.source.passage_id,)
+        self._append(Sentence(premise.text, "premise", (), ids, premise.kind, lead * is_led))
+        self._sources.append(premise.source)
 
-    def report(self, source: Candidate) -> None:
-        """The evidence in the model's words, where it needs them and they pass, or else quoted.
-
-        Plainer words can show that it was on the wrong side after all. It is then left out.
-        """
-        words, faults = len(source.text.split()), [""]
-
-        def fault(sentence: str) -> str:
-            faults.append(self._check.supported(sentence, source))
-            return faults[-1]
-
-        text = ""
-        if words > QUOTED_WORDS or _JOINED_ON.match(source.text):
-            text = self.chat.sentence(prompt("report", source=source.text), fault, tries=1)
-        if not text and faults[-1] != "side" and words <= LONGEST_QUOTE:
-            text = source.text
-        self.add(text, "premise", "quote" if text in source.text else "supported", source.passage)
-
-    def add(
-        self, text: str, style: str, kind: SentenceKind = "reasoning", *sources: Passage
-    ) -> str:
+    def add(self, text: str, style: str) -> str:
         if text:
-            pins = tuple(
-                pin for pin in self._check.edits.pinned if holds_any_form(tokenized(text), pin)
-            )
-            ids = tuple(source.passage_id for source in sources)
-            self.sentences.append(Sentence(text, style, pins, ids, kind))
-            self._sources += sources
+            self._append(Sentence(text, style))
         return text
 
     def reply(self, system: str, *notes: str) -> Reply:
         evidence = cited((passage, ()) for passage in self._sources)
         sentences, plan = tuple(self.sentences), tuple(self.plan)
         return Reply(system, self.text, sentences, evidence, notes=notes, plan=plan)
+
+    def _append(self, sentence: Sentence) -> None:
+        tokens = tokenized(sentence.text)
+        pins = tuple(pin for pin in self.check.edits.pinned if holds_any_form(tokens, pin))
+        self.sentences.append(replace(sentence, phrases=pins))
+
+
+def _named(source: Passage) -> str:
+    """The site where there is one, since a document's outlet may be any label at all."""
+    if site := _SITE.match(source.url):
+        return f"an article on {site[1]}"
+    return f"\u201c{source.title}\u201d" if source.title else "one document"

@@ -1,7 +1,7 @@
 """One reply's chat with the language model."""
 
-import re
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache, partial
 from textwrap import shorten
 from typing import Any
@@ -10,20 +10,13 @@ from rejoinder.config.files import CONF, read_toml
 from rejoinder.corpus.points import Points, points_of
 from rejoinder.models.language import LanguageModel, Message
 from rejoinder.records import Debate
-from rejoinder.text.prose import prose_sentences
+from rejoinder.systems.writing.answers import POINT_SENTENCES, has_points, has_sentence, items
 from rejoinder.text.sentences import split_sentences
 
 PROMPTS = CONF / "writer.toml"
-MIN_WORDS = 3
 SENTENCE_TOKENS = 80
-POINT_TOKENS = 56
+POINT_TOKENS = 72
 SHOWN_CHARACTERS = 600  # of the opinion and of a turn, since a CPU reads slowly
-
-_MARKUP = re.compile(
-    r"^\s*(?:\d+[.)]|[-*\u2022#]+)\s+|\*\*[^*]*:\*\*|\*\*[^*]*\*\*:|\*\*|</?source>"
-)
-_THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
-_WRAPPED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]?')
 
 
 @cache
@@ -32,7 +25,7 @@ def prompts() -> dict[str, Any]:
 
 
 def prompt(name: str, **texts: str) -> str:
-    """A text can close no tag of ours, since its own angle brackets are replaced."""
+    """A text can open no control token, since its own angle brackets are replaced."""
     plain = {key: text.replace("<", "\u2039").replace(">", "\u203a") for key, text in texts.items()}
     return str(prompts()[name]).format(**plain).strip()
 
@@ -58,6 +51,17 @@ class Chat:
     def __init__(self, model: LanguageModel, debate: Debate, banned: Sequence[str]) -> None:
         self._model, self._setting = model, _setting(debate, banned)
         self._messages = [Message(role="system", content=prompt("system"))]
+        model.forget()
+
+    def apart(self) -> "Chat":
+        """A chat on the same opinion, in which nothing has been said."""
+        other = copy(self)
+        other._messages = [Message(role="system", content=prompt("judge"))]
+        return other
+
+    def denies(self, question: str) -> bool:
+        self.record(question, made := self._model.answer(self._asking(question), 1, bool))
+        return made.strip().lower() == "no"
 
     def sentence(self, request: str, fault: Callable[[str], str], tries: int = 2) -> str:
         """The first sentence that has no fault, or else "".
@@ -66,8 +70,8 @@ class Chat:
         a model would apologise.
         """
         for _ in range(tries):
-            made = self._model.answer(self._asking(request), SENTENCE_TOKENS, partial(_has_more, 1))
-            sentence = next((item[0] for item in _items(made)), "")
+            made = self._model.answer(self._asking(request), SENTENCE_TOKENS, has_sentence)
+            sentence = next((item[0] for item in items(made)), "")
             if not (found := fault(sentence)):
                 self.record(request, sentence)
                 return sentence
@@ -76,13 +80,16 @@ class Chat:
 
     def points(self, points: Points, count: int) -> list[str]:
         """The other side's arguments, unchecked. The first answer the opinion's own reasons."""
-        aims = " ".join(f'"{point}"' for point in points.besides_claim)
-        request = prompt("points", count=str(count), aims=prompt("aims", points=aims))
+        ordinals = " ".join(f'"{word}"' for word in prompts()["ordinals"][:count])
+        aims = prompt("aims") if points.reasons else ""
+        request = prompt("points", count=str(count), ordinals=ordinals, aims=aims)
+        if points.latest:  # which has had its answer, and a turn should keep to that
+            request, count = prompt("further"), 1
         made = self._model.answer(
-            self._asking(request), count * POINT_TOKENS, partial(_has_more, count)
+            self._asking(request), count * POINT_TOKENS, partial(has_points, count)
         )
         self.record(request, made)
-        return [item[0] for item in _items(made)[:count]]
+        return [" ".join(item[:POINT_SENTENCES]) for item in items(made)[:count]]
 
     def advice(self, fault: str) -> str:
         return str(prompts()["again"][fault])
@@ -110,23 +117,3 @@ def _setting(debate: Debate, banned: Sequence[str]) -> str:
 
 def _shortened(text: str) -> str:
     return shorten(text, SHOWN_CHARACTERS, placeholder=" ...")
-
-
-def _items(text: str) -> list[list[str]]:
-    """Each line's sentences, without marks, headings, lead-ins and openings such as "Sure!"."""
-    lines = (
-        " ".join(_MARKUP.sub("", line).split()) for line in _THINKING.sub("", text).split("\n")
-    )
-    bare = (found[1] if (found := _WRAPPED.fullmatch(line)) else line for line in lines)
-    items = (
-        [sentence for sentence in prose_sentences(line) if len(sentence.split()) >= MIN_WORDS]
-        for line in bare
-        if not line.endswith(":")
-    )
-    return list(filter(None, items))
-
-
-def _has_more(lines: int, text: str) -> bool:
-    """Whether so many lines are there, and the last one's first sentence has surely ended."""
-    items = _items(text)
-    return len(items) > lines or (len(items) == lines and len(items[-1]) > 1)

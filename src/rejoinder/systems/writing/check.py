@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from rejoinder.corpus.points import Points
 from rejoinder.models.pretrained.support import SupportModel
@@ -37,6 +38,7 @@ class Check:
     points: Points
     edits: Edits
     debate: str  # all that its author wrote, whose figures and names need no source
+    counter: str = ""  # the counter-claim, once there is one
 
     def reasoning(self, sentence: str, said: Sequence[str]) -> str:
         if fault := self._wording(sentence):
@@ -63,11 +65,15 @@ class Check:
         return "" if self.edits.allows(tokenized(sentence)) else "banned"
 
     def _side(self, sentence: str) -> str:
-        """The last turn is often unclear alone, so it counts only where the claim cannot."""
-        (on_claim,) = self.stance.judge([Pair(self.points.claim, sentence)])
-        agreement = on_claim.supports
-        if self.points.latest and on_claim.label == "neutral":
-            agreement = self.stance.judge([Pair(self.points.latest, sentence)])[0].supports
+        """To back the opinion and to deny the counter-claim count alike, as either reading can err.
+
+        The last turn is often unclear alone, so it counts only where the opinion cannot.
+        """
+        (on_opinion,) = self.stance.judge([Pair(self.points.whole, sentence)])
+        if self.points.latest and on_opinion.label == "neutral":
+            (on_opinion,) = self.stance.judge([Pair(self.points.latest, sentence)])
+        on_counter = self.stance.judge([Pair(self.counter, sentence)] if self.counter else [])
+        agreement = fmean([on_opinion.supports, *(stance.opposes for stance in on_counter)])
         return "side" if agreement > MOST_AGREEMENT else ""
 
 

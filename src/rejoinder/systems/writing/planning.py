@@ -1,40 +1,57 @@
-"""The evidence for a plan: which statement backs the counter-claim, and which each point."""
+"""The evidence for a plan: which statements are worth a reading, and which line each then backs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import permutations
 
 from rejoinder.models.stance import Pair
 from rejoinder.systems.evidence.candidates import Candidate
 from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
+from rejoinder.systems.writing.premises import QUOTED_WORDS, Premise
+from rejoinder.text.terms import search_terms
 
 CONSIDERED = 8  # of the best findings
-LEAST_CONFIDENCE = 0.68  # an argument can do without evidence, but not with the wrong side's
-LEAST_BACKING = 0.5  # the stance model's probability that a statement is for the counter-claim
-LEAST_FIT = -3.0  # the reranker's logit, for a statement to be on a point's own subject
-FIT_WEIGHT = 0.15
+LEAST_BACKING = 0.25  # the stance model's probability that a statement is for the counter-claim
+BACKING_WEIGHT = 1.5
+FIT_WEIGHT = 0.15  # of the reranker's logit, for a statement and a line
+TERM_WEIGHT, MOST_TERMS = 0.3, 3  # for each word that they share, other than the subject's
+LONG_COST = 0.6  # a long statement must be shortened, which is slow and can fail
+COUNTER_COST = 0.9  # evidence reads better after a point than after the counter-claim
+
+Fits = dict[Candidate, dict[str, float]]  # to each line
 
 
-def backing(
-    plan: Sequence[str], findings: Sequence[Finding], finder: EvidenceFinder, most: int
-) -> dict[str, Candidate]:
-    """For some of the plan's lines, a statement each, and `most` in all.
-
-    The findings are against the opinion. A second reading, against the counter-claim, catches
-    many that only seemed so.
-    """
-    counter, *points = plan
-    best = [finding for finding in findings if finding.confidence >= LEAST_CONFIDENCE][:CONSIDERED]
+def fitted(plan: Sequence[str], findings: Sequence[Finding], finder: EvidenceFinder) -> Fits:
+    """The best first. A second reading, against the counter-claim, catches false friends."""
+    counter, best = plan[0], findings[:CONSIDERED]
     stances = finder.stance.judge([Pair(counter, finding.candidate.text) for finding in best])
-    left = [one for one, st in zip(best, stances, strict=True) if st.supports >= LEAST_BACKING]
-    pairs = [(point, finding) for point in points for finding in left]
-    fits = finder.reranker.logits([(point, finding.candidate.text) for point, finding in pairs])
     merits = {
-        (point, finding.candidate): finding.merit + FIT_WEIGHT * fit
-        for (point, finding), fit in zip(pairs, fits, strict=True)
-        if fit >= LEAST_FIT
+        one.candidate: one.merit
+        + BACKING_WEIGHT * stance.supports
+        - LONG_COST * (len(one.candidate.text.split()) > QUOTED_WORDS)
+        for one, stance in zip(best, stances, strict=True)
+        if stance.supports >= LEAST_BACKING
     }
-    backed: dict[str, Candidate] = {}
-    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-    for line, candidate in [*ranked, *((counter, finding.candidate) for finding in left)]:
-        if len(backed) < most and line not in backed and candidate not in backed.values():
-            backed[line] = candidate
-    return backed
+    pairs = [(line, candidate) for candidate in merits for line in plan]
+    logits = finder.reranker.logits([(line, candidate.text) for line, candidate in pairs])
+    fits: Fits = {candidate: {} for candidate in merits}
+    for (line, candidate), logit in zip(pairs, logits, strict=True):
+        shared = candidate.terms.intersection(search_terms(line)).difference(search_terms(counter))
+        fits[candidate][line] = (
+            FIT_WEIGHT * logit
+            + TERM_WEIGHT * min(len(shared), MOST_TERMS)
+            - COUNTER_COST * (line == counter)
+        )
+    ranked = sorted(merits, key=lambda one: -merits[one] - max(fits[one].values()))
+    return {candidate: fits[candidate] for candidate in ranked}
+
+
+def placed(
+    plan: Sequence[str], premises: Mapping[Candidate, Premise], fits: Fits
+) -> dict[str, Premise]:
+    """A line for each, so that they fit best all together."""
+
+    def fit(lines: Sequence[str]) -> float:
+        return sum(fits[one][line] for one, line in zip(premises, lines, strict=True))
+
+    best = max(permutations(plan, len(premises)), key=fit)
+    return dict(zip(best, premises.values(), strict=True))

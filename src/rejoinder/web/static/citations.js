@@ -34,9 +34,9 @@ export function citation({ author, title, outlet, date, page }) {
 }
 
 // A sentence that only holds a quote has its own quotation marks.
-function spelt({ text, kind, sources }) {
+function spelt({ text, kind, sources, lead }) {
   const isWhole = kind === "quote" && sources.some((source) => oneLine(source.text).includes(oneLine(text)));
-  return isWhole ? `“${text}”` : text;
+  return [lead, isWhole ? `“${text}”` : text].filter(Boolean).join(" ");
 }
 
 export function plainText(round) {
