@@ -50,11 +50,11 @@ def marked(reply):
 def test_it_is_the_default_and_streams_a_planned_and_cited_argument(scripted):
     *drafts, reply = scripted().stream(OPINION)
     assert (reply.system, reply.plan) == ("writer", (COUNTER, POINT))
-    kinds = ["reasoning", "reasoning", "supported", "reasoning"]
-    assert marked(reply) == list(zip([COUNTER, POINT, REPORT, CLOSING], kinds, strict=True))
+    kinds = ["reasoning", "supported", "reasoning", "reasoning"]
+    assert marked(reply) == list(zip([COUNTER, REPORT, POINT, CLOSING], kinds, strict=True))
     assert [draft.sentences for draft in drafts] == [reply.sentences[:n] for n in range(1, 5)]
     (source,) = reply.evidence
-    assert [s.passage_ids for s in reply.sentences] == [(), (), (source.passage_id,), ()]
+    assert [s.passage_ids for s in reply.sentences] == [(), (source.passage_id,), (), ()]
     assert AGAINST_LANES[0] in source.text
 
 
@@ -68,7 +68,7 @@ def test_it_is_the_default_and_streams_a_planned_and_cited_argument(scripted):
 )
 def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scripted, report):
     reply = scripted({REPORTS: [report]}).reply(OPINION)
-    assert marked(reply)[2] == (AGAINST_LANES[0], "quote")
+    assert marked(reply)[1] == (AGAINST_LANES[0], "quote")
     assert (
         f"As an article on news.example.org puts it: \u201c{AGAINST_LANES[0]}\u201d" in reply.text
     )
@@ -80,14 +80,14 @@ def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scrip
         ("Bike lanes clearly protect riders and prevent many crashes.", "must argue against"),
         ("Bike lanes raise the risk of a crash by 30 percent.", "no source"),
         ("Bike lanes failed to protect riders in Copenhagen.", "no source"),
-        ("Studies show that painted lanes are a danger.", "no source"),
+        ("Painted lanes are a danger, according to experts.", "no source"),
         ("Paint on a road protects", "whole sentence"),
         ("Sorry, here is another try.", "whole sentence"),
     ],
 )
 def test_faulty_reasoning_is_rewritten_or_else_dropped(scripted, point, advice):
     rewritten = scripted({PLANS: [point], advice: [POINT]}).reply(OPINION)
-    assert rewritten.text == " ".join([COUNTER, POINT, REPORT, CLOSING])
+    assert rewritten.text == " ".join([COUNTER, REPORT, POINT, CLOSING])
     dropped = scripted({PLANS: [point], advice: [point]}).reply(OPINION)
     assert dropped.text == " ".join([COUNTER, REPORT, CLOSING])
 
