@@ -113,6 +113,11 @@ def test_the_stages_on_opensearch_by_the_bulk_api(stack, root_copy, demo_root):
     assert passage_ids(root_copy) == passage_ids(demo_root)
     assert "index: up to date" in rejoinder(*arguments).err
 
+    asking = ["reply", "Rent control helps tenants", "--system=rebuttal", "--json", "--root"]
+    served = rejoinder(*asking, root_copy, "--config", stack.folder / "opensearch.toml")
+    assert served.status == 0, served.err
+    assert json.loads(served.out)["text"] == json.loads(rejoinder(*asking, demo_root).out)["text"]
+
     server = connect(stack, "opensearch")
     alias = read_document(Root(root_copy).current("index").data / "server.json")["alias"]
     server.call("DELETE", *server.call("GET", alias))
