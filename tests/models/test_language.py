@@ -62,7 +62,7 @@ def test_a_local_model_answers_stops_when_told_and_follows_a_chat(quantised):
     assert model.answer(QUESTION, 12, never) == answer
 
 
-def test_the_quantised_model_has_a_process_of_its_own_and_names_its_end():
+def test_the_quantised_model_has_a_process_of_its_own_which_it_starts_again():
     others = set(psutil.Process().children())
     model = open_language_model(SETTINGS, "cpu")
     with pytest.raises(UserError, match="limit of 2,048 tokens"):
@@ -71,6 +71,8 @@ def test_the_quantised_model_has_a_process_of_its_own_and_names_its_end():
     own.kill()
     with pytest.raises(OSError, match="process ended"):
         model.answer(QUESTION, 1, never)
+    model.forget()
+    assert "Paris" in model.answer(QUESTION, 12, never)
 
 
 def test_a_named_server_makes_the_writer_the_default(served, lanes_root):

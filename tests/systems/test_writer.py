@@ -127,6 +127,11 @@ def test_in_a_debate_it_takes_its_side_and_then_answers_the_last_turn(scripted):
     assert reply.plan == (answer, POINT)
 
 
+def test_a_turn_that_makes_no_point_gets_a_new_argument(scripted):
+    reply = scripted({"already said": [POINT]}).reply(OPINION, [COUNTER, "Nonsense."])
+    assert (reply.plan, CLOSING in reply.text) == ((POINT,), False)
+
+
 def test_with_no_evidence_it_gives_reasoning_alone_and_says_so(scripted):
     counter, reason = "Cats are not better pets than dogs.", "Dogs are far more loyal than cats."
     script = {OPENS: [counter], PLANS: [f"- {reason}\n- {counter}"], CLOSES: []}
@@ -173,6 +178,8 @@ def test_it_can_say_what_its_source_was(scripted):
     reply = scripted().reply(OPINION, [f"{COUNTER} {REPORT}", "What is your source for that?"])
     assert reply.text == f'One source is "Bike lanes", which says: {AGAINST_LANES[0]}'
     assert [source.url for source in reply.evidence] == ["https://news.example.org/doubts"]
+    led = f"{COUNTER} As an article on abc7.com puts it: \u201c{AGAINST_LANES[0]}\u201d {CLOSING}"
+    assert scripted().reply(OPINION, [led, "Source?"]).text == reply.text
     assert "no source" in scripted().reply(OPINION, [POINT, "Says who?"]).text
 
 

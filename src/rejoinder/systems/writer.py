@@ -12,11 +12,13 @@ from rejoinder.models.pretrained.hub import folder_digests
 from rejoinder.models.stance import Side
 from rejoinder.records import Debate, Reply
 from rejoinder.store.paths import content_id
+from rejoinder.systems.edits import Edits
 from rejoinder.systems.evidence.choice import allowed
 from rejoinder.systems.system import DeclinedError, Request, Resources, System
 from rejoinder.systems.writing.argument import Argument
-from rejoinder.systems.writing.chat import PROMPTS, Chat, answering, prompt, prompts
+from rejoinder.systems.writing.chat import PROMPTS, Chat, going_on, prompt, prompts
 from rejoinder.systems.writing.check import Check
+from rejoinder.systems.writing.facts import run_on
 from rejoinder.systems.writing.models import open_models
 from rejoinder.systems.writing.outline import Step, follow
 from rejoinder.systems.writing.planning import fitted, placed
@@ -24,13 +26,12 @@ from rejoinder.systems.writing.premises import Premise, Vetting
 from rejoinder.systems.writing.sourcing import asks_for_source, sources_of
 from rejoinder.text.prose import prose_sentences
 from rejoinder.text.sentences import split_sentences
-from rejoinder.text.tagger import is_common_word
-from rejoinder.text.tokens import split_words
+from rejoinder.text.tokens import tokenized
 
 MAX_PINS = 6
 PLAIN_DISSENT = "I disagree."
 CHECKED = "A language model wrote this, and other models checked it. Reasoning has no source."
-NO_EVIDENCE = "No evidence for this side passed the checks, so the reply is reasoning alone."
+NO_EVIDENCE = "It has no evidence that passed the checks, so the reply is reasoning alone."
 NO_ARGUMENT = "The language model wrote nothing that passed the check. Try `--system rebuttal`."
 
 
@@ -91,22 +92,20 @@ class Writer(System):
 
     def _write(self, argument: Argument, request: Request, points: Points) -> Iterator[None]:
         """Yields whenever the argument may have grown."""
-        edits, plan = request.edits, argument.plan
+        edits, plan, chat = request.edits, argument.plan, argument.chat
         plan.append(_opening(argument, request, points))
         is_early = edits.styles.get(1, "claim") == "claim"
         if is_early:  # it can be read while the rest is planned
             argument.add(plan[0], "claim")
             yield
-        lines = edits.plan[1:] or argument.chat.points(points, self.settings.writer.points)
-        plan += filter(None, map(argument.passed, lines))
+        is_later, count = bool(going_on(request.debate)), self.settings.writer.points
+        if lines := edits.plan[1:]:
+            chat.record(prompt("further"), " ".join(lines))
+        plan += filter(None, map(argument.passed, lines or chat.points(points, count, is_later)))
         # It is written now, while the model still has the chat in its memory.
-        closing = "" if points.latest else argument.position(prompt("closing"), tries=1)
+        closing = "" if is_later else argument.position(prompt("closing"), tries=1)
         backed, steps = self._premises(argument, request, points), []
-        is_counted = len(plan) > 2 and not (edits.plan or edits.styles)
-        for place, line in enumerate(plan):
-            sentences = (
-                prose_sentences(_counted(line, place) if is_counted else line) if place else [line]
-            )
+        for line, sentences in zip(plan, _worded(plan, edits), strict=True):
             steps += [Step("claim", partial(argument.add, text, "claim")) for text in sentences]
             if line in backed:
                 steps.append(Step("premise", partial(argument.cite, backed[line])))
@@ -140,17 +139,18 @@ def _opening(argument: Argument, request: Request, points: Points) -> str:
     if not (counter := argument.position(asking, tries=2)):
         chat.record(asking, prompt("dissent", claim=points.claim))
     argument.take_side(counter)
-    latest = answering(request.debate)
+    latest = going_on(request.debate)
     return (latest and argument.written(latest)) or counter or PLAIN_DISSENT
 
 
-def _counted(point: str, place: int) -> str:
-    """A name keeps its capital."""
-    word = split_words(point)[0]
-    is_name = word == "I" or not word.istitle() or not is_common_word(word)
-    return (
-        f"{prompts()['ordinals'][place - 1]} {point if is_name else point[0].lower() + point[1:]}"
-    )
+def _worded(plan: Sequence[str], edits: Edits) -> list[list[str]]:
+    """Each line's sentences. The points are counted off, unless the user has set their order."""
+    counter, *points = plan
+    ordinals = prompts()["ordinals"][: len(points)]
+    is_free = not (edits.plan or edits.styles) and edits.allows(tokenized(" ".join(ordinals)))
+    if is_free and len(points) > 1:
+        points = [f"{word} {run_on(point)}" for word, point in zip(ordinals, points, strict=True)]
+    return [[counter], *map(prose_sentences, points)]
 
 
 def _pin(argument: Argument, phrase: str) -> None:

@@ -45,7 +45,7 @@ def test_the_model_is_told_of_a_fault_and_then_forgets_it():
         "First, zoos save species. Few survive outside. Second, they teach children.",
         "1. Firstly, zoos save species. Few survive outside.\n2. Secondly, they teach children.",
         "1. Claim: Zoos save species.\n   Reason: Few survive outside.\n\n2. They teach children.",
-        "1. Zoos save species: Few survive outside.\n2. Studies show that they teach children.",
+        "**First,** zoos save species. Few survive outside.\nData show that they teach children.",
     ],
 )
 def test_points_are_told_apart_however_a_model_lists_them(answer):
@@ -53,6 +53,11 @@ def test_points_are_told_apart_however_a_model_lists_them(answer):
         ["Zoos save species.", "Few survive outside."],
         ["They teach children."],
     ]
+
+
+def test_what_studies_have_not_shown_is_not_turned_into_a_claim():
+    doubt = "Studies have not shown that zoos save species."
+    assert items(doubt) == [[doubt]]
 
 
 def test_a_source_is_read_in_a_chat_that_has_taken_no_side():
@@ -81,6 +86,7 @@ def test_a_document_cannot_pose_as_a_speaker():
         ("Do you have any sources to support that?", True),
         ("Can you back that up?", True),
         ("Your evidence is outdated, and they cannot prove it.", False),
+        ("Isn't coal a source of pollution?", False),
         ("Wind is a source of cheap power.", False),
         ("The evidence for zoos is thin, and cages are cruel.", False),
     ],

@@ -1,6 +1,6 @@
 import pytest
 
-from rejoinder.systems.writing.facts import appeals_to_research, new_figures, new_names
+from rejoinder.systems.writing.facts import appeals_to_research, new_figures, new_names, run_on
 
 SOURCE = 'Australia\'s U.S.-backed buyback took 650,000 guns in five years, or 20%. "It worked."'
 
@@ -44,3 +44,13 @@ def test_a_name_link_or_quotation_needs_a_source(sentence, new):
 def test_an_appeal_to_research_claims_a_source():
     assert appeals_to_research("Studies show that it works.")
     assert not appeals_to_research("Encryption protects your data, and research saves lives.")
+
+
+@pytest.mark.parametrize("name", ["Trump cut taxes.", "Congress can act.", "New York tried it."])
+def test_only_a_name_keeps_its_capital_after_a_comma(name):
+    assert run_on(name) == name
+    assert run_on("Self-driving cars crash.") == "self-driving cars crash."
+
+
+def test_a_word_after_a_colon_is_no_name():
+    assert new_names("It costs more: By law, cities pay Boeing.", "") == ["Boeing"]

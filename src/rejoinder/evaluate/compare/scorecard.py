@@ -13,6 +13,7 @@ class ShownSentence(TypedDict):
     style: str
     phrases: list[str]
     kind: NotRequired[SentenceKind | None]  # Older outputs lack it, and hold no quotes.
+    lead: NotRequired[str | None]
 
 
 class ShownReply(TypedDict):

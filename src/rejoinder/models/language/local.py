@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import count
 from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +25,7 @@ from rejoinder.models.pretrained.hub import folder_digests, model_folder, pinned
 
 VERSION = 1  # of the conversion
 RUNNER = "rejoinder.models.language.runner"
+_PYTHON = (sys.executable, "-P", "-m")  # which imports nothing from the working folder
 
 
 def quantised_path(name: str) -> Path:
@@ -43,13 +45,16 @@ class QuantisedModel:
     """
 
     def __init__(self, setting: str, name: str) -> None:
-        folder = quantise(setting, name)
-        self._pipe, theirs = Pipe()
-        command = [sys.executable, "-m", RUNNER, str(folder), str(theirs.fileno())]
+        self._folder, self._numbers, self._goes_on = quantise(setting, name), count(), False
+        self._pipe, self._process = self._start()
+
+    def _start(self) -> "tuple[Connection, subprocess.Popen[bytes]]":
+        ours, theirs = Pipe()
+        command = [*_PYTHON, RUNNER, str(self._folder), str(theirs.fileno())]
         with theirs:  # in a new session, so that Ctrl-C is left to this process
             process = subprocess.Popen(command, pass_fds=[theirs.fileno()], start_new_session=True)
         weakref.finalize(self, _end, process)
-        self._numbers, self._goes_on = count(), False
+        return ours, process
 
     def answer(self, chat: Sequence[Message], max_tokens: int, is_done: IsDone) -> str:
         goes_on, self._goes_on = self._goes_on, True
@@ -65,6 +70,8 @@ class QuantisedModel:
     def forget(self) -> None:
         """Rounding depends on how tokens were batched, and so on what was kept."""
         self._goes_on = False
+        if self._process.poll() is not None:  # so that a server outlives one lack of memory
+            self._pipe, self._process = self._start()
 
     def _call(self, method: str, *arguments: object) -> Any:
         """The answer to a call that was interrupted is passed over."""
@@ -73,6 +80,7 @@ class QuantisedModel:
             while (answer := self._pipe.recv())[0] != number:
                 pass
         except (EOFError, ConnectionError) as error:
+            _end(self._process)
             raise OSError("The language model's process ended. Did memory run out?") from error
         return answer[1]
 
@@ -88,7 +96,7 @@ def _convert(setting: str, name: str, target: Path) -> None:
     with TemporaryDirectory(dir=target.parent) as scratch:
         places = ["-i", model_folder(setting, name), "-o", target, "-c", scratch]
         options = ["--extra_options", "hf_token=false", "prune_lm_head=true"]
-        builder = [sys.executable, "-m", "onnxruntime_genai.models.builder"]
+        builder = [*_PYTHON, "onnxruntime_genai.models.builder"]
         done = subprocess.run(
             [*builder, "-p", "int4", "-e", "cpu", *map(str, places), *options],
             capture_output=True,

@@ -9,16 +9,18 @@ POINT_SENTENCES = 2  # a claim, and why
 
 _THINKING = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
 # An ordinal starts an item, and would be wrong once an earlier item is dropped.
-_ORDINAL = re.compile(r"(?<!\w )\b(?:First|Second|Third|Fourth|Fifth|Last|Final)(?:ly)?[,:]\s+(\w)")
+_ORDINAL = re.compile(
+    r"(?<!\w )\**\b(?:First|Second|Third|Fourth|Fifth|Last|Final)(?:ly| of all)?\**[,:]\**\s+(\w)"
+)
 _REASON = re.compile(r"\s+(?:- )?\**Reason\**:\**")
 _MARKUP = re.compile(
     r"^\s*(?:\d+[.)]|[-*\u2022#]+)\s+|\*\*[^*]*:\*\*|\*\*[^*]*\*\*:|\*\*|\bClaim: "
 )
 _WRAPPED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]?')
-_HEADED = re.compile(r"^((?:[^\s:]+ ){2,12}[^\s:]+): (?=[A-Z])")  # a claim, as a heading
 # It can name no such study. The rest may stand as reasoning, which saves a rewrite.
 _APPEAL = re.compile(
-    r"(?:^|(?<=[.!?] ))(?:Studies|Research|Data|Evidence)(?: \w+){0,2}? "
+    r"(?:^|(?<=[.!?] ))(?:Studies|Research|Data|Evidence)"
+    r"(?: (?:has|have|also|consistently|clearly|repeatedly)){0,2} "
     r"(?:shows?|shown|suggests?|indicates?) that (\w)"
 )
 
@@ -48,4 +50,4 @@ def has_points(count: int, answer: str) -> bool:
 def _bare(line: str) -> str:
     line = " ".join(_MARKUP.sub("", line).split())
     line = wrapped[1] if (wrapped := _WRAPPED.fullmatch(line)) else line
-    return _APPEAL.sub(lambda found: found[1].upper(), _HEADED.sub(r"\1. ", line))
+    return _APPEAL.sub(lambda found: found[1].upper(), line)

@@ -32,7 +32,7 @@ class Argument:
         self.check = replace(self.check, counter=counter)
 
     def holds(self, phrase: str) -> bool:
-        return holds_any_form(tokenized(self.text), phrase)
+        return any(holds_any_form(tokenized(s.text), phrase) for s in self.sentences)
 
     def written(self, request: str, holding: str = "", tries: int = 2) -> str:
         """Reasoning that has passed the check, or else "". `holding` is a pinned phrase."""

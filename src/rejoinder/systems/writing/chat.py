@@ -37,6 +37,12 @@ def answering(debate: Debate) -> str:
     return prompt("rebut", turn=_shortened(debate.history[-1].text))
 
 
+def going_on(debate: Debate) -> str:
+    """The request for the next turn, or "" if the debate has only just opened."""
+    said = [turn.text for turn in debate.history if turn.speaker == "other"]
+    return answering(debate) or (prompt("more", turn=_shortened(said[-1])) if said else "")
+
+
 def as_chat(debate: Debate, reply: str) -> list[Message]:
     """The chat in which a model would have written a person's reply, for it to learn from."""
     chat = [Message(role="system", content=prompt("system"))]
@@ -78,12 +84,12 @@ class Chat:
             request = f"{request} {self.advice(found)}"
         return ""
 
-    def points(self, points: Points, count: int) -> list[str]:
+    def points(self, points: Points, count: int, is_later: bool) -> list[str]:
         """The other side's arguments, unchecked. The first answer the opinion's own reasons."""
         ordinals = " ".join(f'"{word}"' for word in prompts()["ordinals"][:count])
         aims = prompt("aims") if points.reasons else ""
         request = prompt("points", count=str(count), ordinals=ordinals, aims=aims)
-        if points.latest:  # which has had its answer, and a turn should keep to that
+        if is_later:  # a later turn keeps to the one point that it opened with
             request, count = prompt("further"), 1
         made = self._model.answer(
             self._asking(request), count * POINT_TOKENS, partial(has_points, count)

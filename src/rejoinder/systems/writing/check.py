@@ -17,7 +17,9 @@ from rejoinder.text.prose import has_stop
 from rejoinder.text.terms import search_terms
 from rejoinder.text.tokens import tokenized
 
-MOST_AGREEMENT = 0.4  # the stance model's probability that a sentence is for the opinion
+MOST_AGREEMENT = (
+    0.4  # the mean chance that a sentence backs the opinion, or denies the counter-claim
+)
 LEAST_SUPPORT = 0.85  # the entailment model's probability
 MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
 

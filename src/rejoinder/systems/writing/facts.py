@@ -3,6 +3,7 @@
 import re
 
 from rejoinder.text.figures import figures
+from rejoinder.text.stopwords import is_content_word
 from rejoinder.text.tagger import is_common_word
 from rejoinder.text.tokens import holds, split_words, tokenized
 
@@ -21,6 +22,7 @@ _APPEAL = re.compile(
 )
 # Common words that are likelier to be names where they open a sentence.
 _ALSO_NAMES = {"Beijing", "Boeing", "Bush", "Chile", "China", "Japan", "Trump", "Turkey"}
+_PROPER = {"Americans", "Congress", "Democrats", "God", "Republicans"}  # but no facts to make up
 
 
 def new_figures(sentence: str, known: str) -> list[str]:
@@ -32,21 +34,37 @@ def new_names(sentence: str, known: str) -> list[str]:
     """The names, links and quotations that `known` lacks."""
     tokens = tokenized(known)
     seen = set(map(_name_key, re.findall(r"[\w.]+", tokens)))
-    words = [part for word in split_words(sentence) for part in re.findall(r"\w[\w.]*", word)]
     names = [
         word
-        for at, word in enumerate(words)
+        for clause in sentence.split(": ")
+        for at, word in enumerate(_words(clause))
         if word[0].isupper() and len(word) > 1 and _name_key(word) not in seen
-        if at or word.isupper() or word in _ALSO_NAMES or not is_common_word(word)
+        if at or _opens_as_name(word)
     ]
     quoted = ["".join(found).strip(" .,") for found in _QUOTATION.findall(sentence)]
     links = [link for link in _LINK.findall(sentence) if link.strip(".,") not in known]
     return [*names, *links, *(text for text in quoted if not holds(tokens, tokenized(text)))]
 
 
+def run_on(sentence: str) -> str:
+    """As it reads after a comma. A name keeps its capital."""
+    first, second, *_ = *_words(sentence), "", ""
+    is_name = first == "I" or _opens_as_name(first) or first in _PROPER
+    is_longer_name = second.istitle() and is_content_word(first.lower())
+    return sentence if is_name or is_longer_name else sentence[0].lower() + sentence[1:]
+
+
 def appeals_to_research(sentence: str) -> bool:
     """To say that studies show it claims a source, as much as a name does."""
     return bool(_APPEAL.search(sentence))
+
+
+def _words(text: str) -> list[str]:
+    return [part for word in split_words(text) for part in re.findall(r"\w[\w.]*", word)]
+
+
+def _opens_as_name(word: str) -> bool:
+    return (word.isupper() and len(word) > 1) or word in _ALSO_NAMES or not is_common_word(word)
 
 
 def _name_key(word: str) -> str:

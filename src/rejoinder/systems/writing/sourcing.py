@@ -21,7 +21,8 @@ MAX_QUESTION_WORDS = 40  # a longer turn makes a point too, which deserves the a
 NO_SOURCE = "I have no source to give for that, so take it as my own reasoning."
 
 _QUESTION = re.compile(
-    r"(?:\b(?:your|any|a) (?:sources?|evidence|proof|citations?|links?)|\bsays who|^\W*sources?"
+    r"(?:\b(?:your|any|a) (?:sources?|evidence|proof|citations?|links?)\b(?! (?:of|between)\b)"
+    r"|\bsays who|^\W*sources?"
     r"|\bthe source(?: (?:of|for) th(?:at|is)\b|(?=\?))|\bwho (?:says|said) (?:that|so)"
     r"|\bback (?:that|this|it) up|\bwhere (?:did|do|does) (?:you|th\w+)\b.{0,30}"
     r"(?:get|read|hear|from))\b[^.?!]*\?",
@@ -32,6 +33,7 @@ _DEMAND = re.compile(
     r"|(?:cite|name|(?:show|give) me) (?:your|a|the) (?:source|article|study|data|evidence))",
     re.IGNORECASE,
 )
+_LED_QUOTE = re.compile(r": (?:\u201c([^\u201d]+)\u201d|\u2018(.+?[.!\"\u201d])\u2019)")
 
 
 def asks_for_source(debate: Debate) -> bool:
@@ -47,7 +49,7 @@ def sources_of(
     system: str, reply: str, edits: Edits, retriever: Retriever, support: SupportModel
 ) -> Reply:
     """Names each document that backs a sentence of the reply, and quotes it."""
-    sentences = [s for line in reply.splitlines() for s in prose_sentences(line)][:MAX_SENTENCES]
+    sentences = _sentences(reply)[:MAX_SENTENCES]
     found = {
         statement: passage
         for sentence in sentences
@@ -64,6 +66,13 @@ def sources_of(
     ] or [Sentence(NO_SOURCE, "filler")]
     evidence = cited((passage, ()) for passage in found.values())
     return Reply(system, " ".join(sentence.text for sentence in said), tuple(said), evidence)
+
+
+def _sentences(reply: str) -> list[str]:
+    """Its quotes come first, without the words that brought them in."""
+    quotes = [double or single for double, single in _LED_QUOTE.findall(reply)]
+    rest = _LED_QUOTE.sub(".\n", reply).splitlines()
+    return [*quotes, *(sentence for line in rest for sentence in prose_sentences(line))]
 
 
 def _source(
