@@ -15,7 +15,7 @@ from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.rows import Sample
 from rejoinder.store.schemas import EXAMPLES, SPLITS, Row
 from rejoinder.store.tally import Tally
-from rejoinder.text.styles import StyleRules, load_styles
+from rejoinder.text.styles import StyleLabeller, load_styles
 
 
 def run(job: Job) -> int:
@@ -43,11 +43,12 @@ def write_split(job: Job, examples: DataFrame, split: str) -> int:
     return job.write(examples.where(F.col("split") == split), F.xxhash64("sample_id"), split)
 
 
-def _example(row: Row, tally: Tally, settings: Settings, styles: StyleRules) -> Iterator[Row]:
+def _example(row: Row, tally: Tally, settings: Settings, styles: StyleLabeller) -> Iterator[Row]:
     sample = cast(Sample, row)
     passages = sorted(row["passages"] or [], key=lambda passage: passage["rank"])
     spoken = turn_phrases(debate_of(sample), settings)
-    example: Row = {**build_example(sample, passages, settings.examples, styles, spoken)}
+    made = build_example(sample, passages, settings.examples, styles, spoken, settings.phrases)
+    example: Row = {**made}
     count_example(example, tally)
     yield example
 

@@ -12,7 +12,7 @@ from pyspark.errors import PySparkException, PythonException
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
-from rejoinder.config.switches import DATA_SWITCHES_OFF
+from rejoinder.config.switches import recorded
 from rejoinder.context import holds_demo
 from rejoinder.errors import UserError, unknown
 from rejoinder.progress import warn
@@ -168,8 +168,7 @@ class Pipeline:
     def _recipe(
         self, stage: Stage, upstream: Sequence[Result], inputs: Sequence[AnyPath], named: NamedFiles
     ) -> Recipe:
-        own = flatten(self.settings, stage.name, *(["inputs"] if inputs else []))
-        settings = {k: v for k, v in own.items() if (k, v) not in DATA_SWITCHES_OFF.items()}
+        settings = recorded(flatten(self.settings, stage.name, *(["inputs"] if inputs else [])))
         settings |= stage.other_settings(self.settings)
         groups = [inputs]
         if stage is released.STAGE:  # it stands in for `retrieve`, and a file's name is its split

@@ -17,7 +17,7 @@ from rejoinder.spark_jobs import examples
 from rejoinder.spark_jobs.job import Job
 from rejoinder.store.schemas import EXAMPLES, SPLITS, Row
 from rejoinder.store.tally import Tally, listing
-from rejoinder.text.styles import StyleRules, load_styles
+from rejoinder.text.styles import StyleLabeller, load_styles
 
 _TEXT = {"tokens": pa.string(), "phrases": pa.list_(pa.string())}
 _LINES = pa.schema(
@@ -61,7 +61,7 @@ def _write_split(job: Job, split: str) -> int:
 
 
 def _examples(
-    lines: Iterable[Row], tally: Tally, split: str, settings: Settings, styles: StyleRules
+    lines: Iterable[Row], tally: Tally, split: str, settings: Settings, styles: StyleLabeller
 ) -> Iterator[Row]:
     oracle, bank_size = settings.retrieve.oracle, settings.examples.bank_size
     for _, of_post in groupby(lines, itemgetter("thread_id")):

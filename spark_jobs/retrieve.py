@@ -75,7 +75,7 @@ def run(job: Job) -> int:
 
 def _with_query_text(samples: DataFrame, settings: RetrieveSettings, turns: int) -> DataFrame:
     sources = {
-        "train": "target",
+        "train": settings.train_source,
         "validation": settings.validation_source,
         "test": "target" if settings.oracle else "post",
     }

@@ -2,10 +2,12 @@
 
 from functools import partial
 
+from rejoinder.config.settings import Settings
+from rejoinder.corpus.opposition import CUES
 from rejoinder.corpus.samples import FILTERS, TOXIC_WORD, thread_samples
 from rejoinder.errors import UserError
 from rejoinder.sources.lexicons import load_toxic_list, toxic_list_path
-from rejoinder.spark_jobs.job import Job, Stage
+from rejoinder.spark_jobs.job import Job, NamedFiles, Stage
 from rejoinder.store.schemas import SAMPLES
 from rejoinder.store.tally import Tally, listing
 
@@ -25,7 +27,8 @@ def run(job: Job) -> int:
     if samples.isEmpty():
         raise _emptied(job.tally)
     rows = job.write(samples, "sample_id")
-    _warn_of_toxic_list(job.tally, rows)
+    later = job.tally.dropped["insulting_target"] + job.tally.dropped["unopposed_target"]
+    _warn_of_toxic_list(job.tally, rows + later)
     return rows
 
 
@@ -45,15 +48,15 @@ def _warn_of_toxic_list(tally: Tally, kept: int) -> None:
     if dropped > TOXIC_WARNING_SHARE * (dropped + kept):
         commonest = next(n for n, _ in tally.counted.most_common() if n.startswith(TOXIC_WORD))
         tally.warn(
-            f"The toxic list dropped {dropped:,} paragraphs and {kept:,} remain. Its commonest "
+            f"The toxic list dropped {dropped:,} paragraphs and passed {kept:,}. Its commonest "
             f"match was '{commonest.removeprefix(TOXIC_WORD)}'; see samples.toxic_allowed."
         )
 
 
-STAGE = Stage(
-    "samples",
-    1,
-    run,
-    after=("threads", "domain"),
-    named_files=lambda settings: [toxic_list_path(settings.samples)],
-)
+def _word_lists(settings: Settings) -> NamedFiles:
+    samples = settings.samples
+    reads_cues = "drop" in (samples.insulting_targets, samples.unopposed_targets)
+    return [toxic_list_path(samples), *[CUES] * reads_cues]
+
+
+STAGE = Stage("samples", 1, run, after=("threads", "domain"), named_files=_word_lists)

@@ -4,6 +4,7 @@ from functools import partial
 
 from pyspark.sql import functions as F
 
+from rejoinder.config.settings import Settings
 from rejoinder.corpus.threads import build_thread
 from rejoinder.errors import UserError
 from rejoinder.sources.debates import DEBATE_RECORDS, read_debates
@@ -40,4 +41,11 @@ def run(job: Job) -> int:
     return job.write(threads, "thread_id")
 
 
-STAGE = Stage("threads", 1, run, reads="debates")
+def _quote_places(settings: Settings) -> dict[str, bool]:
+    """An earlier table lacks that column, and is made again only for settings that read it."""
+    samples = settings.samples
+    needed = samples.quoted_line == "keep" or samples.unopposed_targets == "drop"
+    return {"threads.quote_places": True} if needed else {}
+
+
+STAGE = Stage("threads", 1, run, reads="debates", other_settings=_quote_places)

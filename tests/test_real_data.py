@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from rejoinder.bench import noun_phrases, style_rules
+from rejoinder.bench import noun_phrases, style_rules, target_filter
 from rejoinder.config.load import load_settings
 from rejoinder.sources.lexicons import load_toxic_list
 from support.commands import rejoinder, show
@@ -15,7 +15,8 @@ from support.commands import rejoinder, show
 @pytest.fixture(scope="module")
 def cmv(real_data, spark, tmp_path_factory):
     root = tmp_path_factory.mktemp("cmv")
-    done = rejoinder("prepare", "samples", "--debates", real_data / "debates/cmv", "--root", root)
+    given = ["--debates", real_data / "debates/cmv", "--set", "samples.unopposed_targets=keep"]
+    done = rejoinder("prepare", "samples", *given, "--root", root)
     assert done.status == 0, done.err
     return root
 
@@ -64,3 +65,16 @@ def test_noun_phrases(real_data):
 def test_the_style_rules_are_more_precise_than_chance(real_data):
     for scores in style_rules.measure(real_data / "labels/cmv_modes.jsonl.zst").values():
         assert scores["precision"] > scores["share_of_spans"]
+
+
+def test_the_learned_styles_find_more_claims_than_the_rules(real_data):
+    path = real_data / "labels/cmv_modes.jsonl.zst"
+    rules = style_rules.measure(path)["claim"]
+    for scores in (style_rules.measure(path, "learned"), style_rules.cross_validate(path, 2)):
+        assert scores["claim"]["recall"] > rules["recall"]
+        assert scores["claim"]["precision"] > scores["claim"]["share_of_spans"]
+
+
+def test_the_filter_of_targets_is_more_precise_than_chance(real_data):
+    scores = target_filter.measure(real_data / "labels/stance/reddit_agreement.jsonl.zst")
+    assert scores["precision"] > scores["share_against"]

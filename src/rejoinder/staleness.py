@@ -1,6 +1,6 @@
 """Which of a root's stored results a command means, and whether it is still up to date."""
 
-from rejoinder.config.switches import DATA_SWITCHES_OFF
+from rejoinder.config.switches import DATA_SWITCHES_OFF, with_network_switches
 from rejoinder.config.systems import load_system, system_name
 from rejoinder.context import Context
 from rejoinder.errors import UserError
@@ -88,4 +88,5 @@ def baseline_name(context: Context) -> str:
 
 
 def _own_settings(result: Result) -> dict[str, object]:
-    return {k: v for k, v in result.settings.items() if k.partition(".")[0] not in DATA_SECTIONS}
+    used = with_network_switches(result.settings)
+    return {k: v for k, v in used.items() if k.partition(".")[0] not in DATA_SECTIONS}

@@ -48,3 +48,15 @@ def test_a_system_that_is_gone_is_refused_when_typed_but_not_when_saved():
     assert load_settings(saved={"run.systems": ["multi", "gone"]}).run.systems == ("multi", "gone")
     with pytest.raises(UserError, match="Unknown system"):
         load_settings(assignments=["run.systems=multi,gone"])
+
+
+def test_a_root_from_before_a_switch_keeps_it_off():
+    new, old = load_settings(), load_settings(saved={"train.seed": 2})
+    assert (new.model.copy_plan, new.retrieve.train_source) == (True, "post")
+    assert (old.model.copy_plan, old.retrieve.train_source) == (False, "target")
+
+
+def test_a_gpu_decodes_more_at_once_unless_a_number_is_given():
+    usual, given = (load_settings(assignments=own).run for own in ([], ["run.decode_batch=7"]))
+    assert usual.decode_batch_on("cuda") > usual.decode_batch_on("cpu") > 0
+    assert given.decode_batch_on("cuda") == given.decode_batch_on("cpu") == 7

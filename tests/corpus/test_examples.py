@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from rejoinder.config.files import locate
+from rejoinder.config.load import load_settings
 from rejoinder.corpus.examples import build_bank, build_example
 from rejoinder.corpus.passages import article_passages
 from rejoinder.corpus.phrases import with_phrases
@@ -77,3 +78,24 @@ def test_a_sentence_selects_the_phrases_that_share_a_stem(settings):
     planned = [(sentence["style"], sentence["selected"]) for sentence in example["sentences"]]
     assert planned == [("premise", [0, 2]), ("claim", [1]), ("filler", [])]
     assert len(example["bank"]) == 4
+
+
+def test_by_default_the_bank_is_on_the_subject_and_a_sentence_keeps_its_own_wording():
+    sample = dict.fromkeys(["sample_id", "thread_id", "context_id", "split", "query_source"], "")
+    sample |= {"depth": 1, "title": "Wage theft is common", "post": "Firms get away with it."}
+    sample["history"] = [{"speaker": 2, "text": "Rent control, rent control, rent control!"}]
+    sample["target"] = "The police ignore petty theft. The weather is fine. So it is."
+    phrases = [
+        "rent control",
+        "punish the theft",
+        "his wage",
+        "the thing",
+        "small firms",
+        "wage theft",
+    ]
+    passages = [{"passage_id": "1", "tokens": "", "phrases": phrases}]
+    styles = load_styles(locate("style", "thesis"))
+    example = build_example(sample, passages, load_settings().examples, styles)
+    assert [p["tokens"] for p in example["bank"]] == ["wage theft", "small firms", "rent control"]
+    planned = [(sentence["selected"], sentence["wording"]) for sentence in example["sentences"]]
+    assert planned == [([0], "petty theft"), ([], "the weather"), ([], None)]

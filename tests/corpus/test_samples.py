@@ -11,6 +11,7 @@ from rejoinder.text.wordlist import WordList
 from support.debates import comment, post, read_thread, words
 
 DEFAULT = load_settings().samples
+ANY_MANNER = replace(DEFAULT, unopposed_targets="keep", quoted_line="drop")
 CASES = {
     "quoted": [post(), comment("a", body="> " + words(30))],
     "deleted": [post(), comment("a", body="[deleted]")],
@@ -26,10 +27,12 @@ CASES = {
     "short_history": [post(), comment("b", body=words(20)), comment("a", "b")],
     "short_target": [post(), comment("a", body=words(20))],
     "toxic_target": [post(), comment("a", body=words(21) + " darn")],
+    "insulting_target": [post(), comment("a", body=words(21) + " morons")],
+    "unopposed_target": [post(), comment("a")],
 }
 
 
-def samples(folder, records, settings=DEFAULT):
+def samples(folder, records, settings=ANY_MANNER):
     thread, _ = read_thread(folder, records)
     thread["in_domain"], tally = thread["title"] != "off", Tally()
     return list(thread_samples(thread, tally, settings, WordList(["darn"]))), tally
@@ -37,7 +40,7 @@ def samples(folder, records, settings=DEFAULT):
 
 @pytest.mark.parametrize("name", FILTERS)
 def test_each_filter_drops_and_counts(tmp_path, name):
-    kept, tally = samples(tmp_path, CASES[name])
+    kept, tally = samples(tmp_path, CASES[name], DEFAULT)
     assert kept == []
     assert tally.dropped[name] == 1
     assert tally.dropped.total() == len(CASES[name]) - 1
@@ -55,6 +58,19 @@ def test_each_paragraph_is_a_target_with_the_chain_above_it(tmp_path):
     ]
 
 
+def test_a_line_quoted_from_the_debate_ends_the_history_of_the_paragraphs_that_answer_it(tmp_path):
+    line, own = "Rents fell in Vienna.", [words(21, name) for name in "wxyz"]
+    reply = f"{own[0]}\n\n> {line}\n\n{own[1]}\n\n{own[2]}\n\n> From a book.\n\n{own[3]}"
+    parent = comment("a", author="op", body=f"{line} {words(21)}")
+    records = [post(), parent, comment("b", "a", body=reply)]
+    kept, _ = samples(tmp_path, records, replace(ANY_MANNER, quoted_line="keep"))
+    quoted = [{"speaker": 1, "text": line}]
+    assert [row["history"][1:] for row in kept] == [[], quoted, quoted, []]
+    assert {row["depth"] for row in kept} == {1}
+    before, first, second, after = (row["context_id"] for row in kept)
+    assert before == after != first == second
+
+
 def test_a_delta_or_a_missing_score_makes_a_comment_eligible(tmp_path):
     confirmed = comment("c", "b", author="DeltaBot", body="Confirmed: 1 delta awarded")
     records = [comment("a", score=-4), comment("b", "a", author="op"), confirmed]
@@ -63,7 +79,9 @@ def test_a_delta_or_a_missing_score_makes_a_comment_eligible(tmp_path):
     assert tally.counted["comments_without_score"] == 1
 
 
-@pytest.mark.parametrize("name", ["by_author", "toxic_target"])
+@pytest.mark.parametrize(
+    "name", ["by_author", "toxic_target", "insulting_target", "unopposed_target"]
+)
 def test_the_thesis_keeps_what_the_default_drops(tmp_path, name):
     assert len(samples(tmp_path, CASES[name], load_settings("thesis").samples)[0]) == 1
 

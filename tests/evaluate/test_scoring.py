@@ -38,6 +38,12 @@ def test_planned_styles_are_matched_with_the_targets_sentence_by_sentence(root):
     assert scores["commonest_style_accuracy"] == pytest.approx((50 + 100 + 100) / 3)
 
 
+def test_a_planned_phrase_is_said_only_word_for_word(root):
+    planned = ["rent control", "rents", "control", "the rent"]
+    outputs = stored_outputs(root, "multi", lambda _: "Rent control.", None, ["claim"], planned)
+    assert score_system(root, "multi", outputs).details["phrases_said"] == 50
+
+
 def test_length_is_taken_out_of_bleu_and_its_penalty_is_reported(root):
     def padded(row):
         return " ".join([*target(row).split(), *["pad"] * 30][: 20 + len(row["thread_id"])])

@@ -169,3 +169,24 @@ def test_a_banned_run_is_never_written_and_changes_nothing_before_it(length):
     said = words([run, run * 40])
     assert (len(run), said[: length - 1]) == (length, run[:-1])
     assert all(said[at : at + length] != run for at in range(len(said)))
+
+
+@pytest.mark.parametrize(("bias", "repeats"), [(0, False), (20, True)])
+def test_a_content_word_comes_again_only_if_the_model_is_sure_of_it(bias, repeats):
+    planner, batch = random_planner(), collate(random_examples(4))
+    planner.realiser.gate.bias.data += 20
+    planner.realiser.project.weight.data.zero_()
+    planner.realiser.project.bias.data.zero_()[10] = 2 + bias
+    rules = replace(SEARCH, beam=1, block_trigrams=False, block_words=True)
+    for found in search(planner, batch, rules, content=torch.arange(WORDS + 1) == 10):
+        assert (tokens_of(found).count(10) > 1) == repeats
+        assert 10 in tokens_of(found)
+
+
+def test_a_planned_sentence_has_at_least_the_tokens_asked_for():
+    planner, batch = random_planner(), collate(random_examples(4))
+    planner.realiser.gate.bias.data += 20
+    planner.realiser.project.bias.data[EOS] += 20
+    for asked, expected in ((0, 1), (4, 4)):
+        decoded = search(planner, batch, replace(SEARCH, min_sentence_tokens=asked))
+        assert {len(words) for found in decoded for words in found.sentences} == {expected}

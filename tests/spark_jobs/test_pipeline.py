@@ -28,7 +28,8 @@ def redone(done):
 
 def test_the_demo_data_meets_every_filter(demo_root):
     dropped = stages(demo_root)["samples"]["dropped"]
-    assert {name for name in FILTERS if not dropped[name]} <= {"notice_history"}
+    switched_off = {"insulting_target", "unopposed_target"}
+    assert {name for name in FILTERS if not dropped[name]} <= {"notice_history", *switched_off}
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -12,7 +12,13 @@ from rejoinder.text.tokens import END, EOS, SPECIAL_TOKENS, START, UNK
 
 WORDS = 30
 SIZES = replace(
-    load_settings().model, embedding=7, encoder=5, reader=4, output=9, dropout=0.0, max_sentences=4
+    load_settings("smoke").model,
+    embedding=7,
+    encoder=5,
+    reader=4,
+    output=9,
+    dropout=0.0,
+    max_sentences=4,
 )
 
 

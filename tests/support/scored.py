@@ -52,7 +52,7 @@ def stored_examples(root, threads=THREADS, oracle=False):
     return root.build(Recipe("examples", 1, {"retrieve.oracle": oracle}, files=[[threads]]), work)
 
 
-def stored_outputs(root, system, reply, settings=None, styles=()):
+def stored_outputs(root, system, reply, settings=None, styles=(), phrases=()):
     """`reply` makes a text from a row of the root's current examples."""
     source = root.current("examples")
     rows = [
@@ -60,7 +60,9 @@ def stored_outputs(root, system, reply, settings=None, styles=()):
             "sample_id": row["sample_id"],
             "text": reply(row),
             "passage_ids": [],
-            "sentences": [{"text": reply(row), "style": style, "phrases": []} for style in styles],
+            "sentences": [
+                {"text": reply(row), "style": style, "phrases": phrases} for style in styles
+            ],
         }
         for row in held_out_rows(source.counted["test_examples"] // 3)
     ]

@@ -32,3 +32,24 @@ def test_a_broken_pattern_is_named(tmp_path):
     path.write_text("claim = ['(a']\npremise = ['b']")
     with pytest.raises(UserError, match=r"claim pattern in .*mine.toml"):
         load_styles(path)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "style"),
+    [
+        ("I think rent control should be abolished.", "claim"),
+        ("In 1994 the city had 12,000 more flats than it has today.", "premise"),
+        ("What do you mean by that?", "filler"),
+    ],
+)
+def test_the_learned_labeller_on_sentences_that_it_has_not_seen(sentence, style):
+    assert load_styles(locate("style", "learned")).label(tokenized(sentence)) == style
+
+
+def test_a_labeller_learns_from_ones_own_file_which_must_have_every_style(tmp_path):
+    path = tmp_path / "own.toml"
+    path.write_text('[examples]\nclaim = ["Red sky"]\npremise = ["Blue sea"]\n')
+    with pytest.raises(UserError, match=r"examples\.filler"):
+        load_styles(path)
+    path.write_text(path.read_text() + 'filler = ["Green hill"]')
+    assert [*map(load_styles(path).label, ["a sea", "a hill"])] == ["premise", "filler"]

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
+from rejoinder.config.switches import recorded
 from rejoinder.config.systems import SystemConfig
 from rejoinder.devices.world import World
 from rejoinder.evaluate.likelihood import perplexity
@@ -137,7 +138,7 @@ def train_system(
 def _chosen(system: SystemConfig, settings: Settings, pretrained: Result | None) -> dict[str, Any]:
     """The settings that decide the model. One that it starts from counts by its fingerprint."""
     kind = network_class(system.kind)
-    chosen = flatten(settings, kind.section, kind.optimised_by, "train", "validation")
+    chosen = recorded(flatten(settings, kind.section, kind.optimised_by, "train", "validation"))
     chosen |= {"system.context": system.context, "system.speakers": system.speakers}
     if system.options:
         chosen["system.options"] = system.options
@@ -153,6 +154,8 @@ def _first_model(
     torch.manual_seed(settings.train.seed)
     sizes = getattr(settings, network_class(system.kind).section)
     network = new_network(system.kind, sizes, table, system.speakers != "none", system.options)
+    if settings.train.tune_vectors and not (pretrained and system.plans):  # whose plan is frozen
+        network.words.requires_grad_(True)
     model = Model(network, network.encoding(table.vocabulary, system.context, system.speakers))
     if pretrained and system.plans:
         take_plan(model, load_model(pretrained.data, torch.device("cpu")))

@@ -25,7 +25,7 @@ def validate(
     model: Model, folder: AnyPath, unigram: Tensor, settings: Settings, world: World, stop: Event
 ) -> Record | None:
     """On the split's first rows, which are a random sample, each against its own target."""
-    search, size = settings.validation, settings.run.decode_batch
+    search, size = settings.validation, settings.run.decode_batch_on(world.device.type)
 
     def rows() -> Iterator[ExampleRow]:
         every = read_examples(folder, ["sample_id", *model.encoding.columns])

@@ -32,7 +32,7 @@ def bench_generation(settings: Settings, inputs: int) -> dict[str, Any]:
     def batched(chosen: list[Example]) -> list[list[int]]:
         return [
             [token for sentence in decoded.sentences for token in (*sentence, EOS)]
-            for batch in chunked(chosen, settings.run.decode_batch)
+            for batch in chunked(chosen, settings.run.decode_batch_on(device.type))
             for decoded in search(planner, collate(batch).to(device), rules)
         ]
 

@@ -1,6 +1,7 @@
 """Random examples of the thesis's shape, and the arithmetic that training on them needs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -26,12 +27,13 @@ def random_model(settings: Settings, kind: type[Planner] = Planner) -> Model:
     words = (f"w{rank}" for rank in range(settings.vocabulary.size))
     vocabulary = Vocabulary((*SPECIAL_TOKENS, *words))
     torch.manual_seed(settings.train.seed)
-    source = Planner(settings.model, len(vocabulary), with_speakers=True)
+    sizes = replace(settings.model, copy_plan=False)  # the baseline has only the thesis's equations
+    source = Planner(sizes, len(vocabulary), with_speakers=True)
     source.realiser.project.bias.data = -torch.arange(1.0, len(vocabulary) + 1).log()
-    planner = kind(settings.model, len(vocabulary), with_speakers=True)
+    planner = kind(sizes, len(vocabulary), with_speakers=True)
     planner.load_state_dict(source.state_dict())
     planner.words.requires_grad_(False)
-    return Model(planner, Encoding(vocabulary, settings.model, "history", "learned"))
+    return Model(planner, Encoding(vocabulary, sizes, "history", "learned"))
 
 
 def random_rows(count: int, settings: Settings) -> Iterator[Row]:

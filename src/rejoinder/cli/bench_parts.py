@@ -147,9 +147,21 @@ def search_libraries(root: Folder, queries: Annotated[int, Option(min=1)] = 500)
 
 
 @parts.command()
-def style_rules(file: File) -> None:
-    """Score the style rules. FILE is JSON lines of {"url", "spans": [{"label", "text"}]}."""
-    from rejoinder.bench.style_rules import measure
+def style_rules(
+    file: File,
+    styles: Annotated[str, Option(metavar="NAME", help="As examples.styles.")] = "thesis",
+    folds: Annotated[int | None, Option(min=2, help="Learn from FILE's other folds.")] = None,
+) -> None:
+    """Score a style labeller. FILE is JSON lines of {"url", "spans": [{"label", "text"}]}."""
+    from rejoinder.bench.style_rules import cross_validate, measure
+
+    _print(cross_validate(file, folds) if folds else measure(file, styles))
+
+
+@parts.command()
+def target_filter(file: File) -> None:
+    """Score the filter of targets. FILE is JSON lines of {"claim", "text", "stance"}."""
+    from rejoinder.bench.target_filter import measure
 
     _print(measure(file))
 

@@ -88,7 +88,10 @@ class SampleSettings:
     toxic_list: str
     toxic_allowed: tuple[str, ...]
     toxic_targets: Literal["keep", "drop"]
+    insulting_targets: Literal["keep", "drop"]
     author_targets: Literal["keep", "drop"]
+    unopposed_targets: Literal["keep", "drop"]
+    quoted_line: Literal["keep", "drop"]
     max_turns: Size
     validation_share: Share
     test_share: Share
@@ -133,6 +136,7 @@ class RetrieveSettings:
     distinct_words_over: Count
     per_query: Size
     passages: Size
+    train_source: Literal["post", "target"]
     validation_source: Literal["post", "target"]
     oracle: bool
 
@@ -145,7 +149,9 @@ class RetrieverSettings:
 @dataclass(frozen=True)
 class ExampleSettings:
     bank_size: Size
+    bank: Literal["passages", "subject"]
     max_overlap: Share
+    selection: Literal["shared", "closest"]
     styles: str
 
 

@@ -12,6 +12,7 @@ from rejoinder.config.data_settings import ServiceSettings
 from rejoinder.config.files import locate, read_toml
 from rejoinder.config.setting_types import SystemName, Url
 from rejoinder.config.settings import Settings
+from rejoinder.config.switches import SWITCHES_OFF
 from rejoinder.config.systems import load_system
 from rejoinder.errors import UserError
 
@@ -48,6 +49,8 @@ def _layered(
     values: dict[str, Any] = {}
     for path in (locate("preset", "default"), locate("preset", preset)):
         values |= _checked(_dotted(read_toml(path)), str(path))
+    if saved:  # by a release that lacked a switch, if it is not among them
+        values |= SWITCHES_OFF
     # A saved system's package may be gone, which must not stop a command that never runs it.
     values |= _checked(saved, "the root's settings.json", system=str)
     for _, layer in _given(config, assignments):

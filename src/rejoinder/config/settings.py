@@ -62,6 +62,7 @@ class ModelSettings(NetworkSettings):
     reader: Size
     output: Size
     bilinear_selection: bool
+    copy_plan: bool = False  # a model of the first release does not state it
 
     def __post_init__(self) -> None:
         self._check_room("model")
@@ -170,8 +171,10 @@ class TrainSettings:
     batch_size: Size
     epochs: Size
     max_steps: Count
+    optimiser: Literal["adagrad", "adam"]
     learning_rate: Weight
     initial_accumulator: Weight
+    tune_vectors: bool
     clip_norm: Weight
     average_steps: Count
     selection_weight: Weight
@@ -194,10 +197,17 @@ class EngineSettings:
 @dataclass(frozen=True)
 class SearchSettings:
     beam: Size
-    selection: Literal["expected", "threshold"]
+    selection: Literal["likeliest", "expected", "threshold"]
     select_above: Share
     max_sentence_tokens: Size
     block_trigrams: bool
+    min_sentence_tokens: Count = 0
+    block_words: bool = False
+
+
+@dataclass(frozen=True)
+class ReplySearchSettings(SearchSettings):
+    restore_case: bool = False
 
 
 @dataclass(frozen=True)
@@ -244,13 +254,17 @@ class RunSettings:
     systems: tuple[SystemName, ...]
     device: Literal["auto", "cpu", "cuda"]
     log_every: Size
-    decode_batch: Size
+    decode_batch: Count
     baseline: str  # An imported system is known only to its root, so the workflow checks this.
     shuffles: Size
 
     def __post_init__(self) -> None:
         if not self.systems:
             raise UserError("run.systems is empty.")
+
+    def decode_batch_on(self, device_type: str) -> int:
+        """A GPU takes about as long over a step of many hypotheses as of few."""
+        return self.decode_batch or (128 if device_type == "cuda" else 32)
 
 
 @dataclass(frozen=True)
@@ -282,7 +296,7 @@ class Settings:
     train: TrainSettings
     engine: EngineSettings
     validation: SearchSettings
-    search: SearchSettings
+    search: ReplySearchSettings
     hybrid: HybridSettings
     relevance: RelevanceSettings
     test: TestSettings

@@ -10,7 +10,7 @@ from rejoinder.store.schemas import Row
 from rejoinder.store.tally import Tally
 from rejoinder.text.clean import unescape
 from rejoinder.text.content import content_stems
-from rejoinder.text.styles import StyleRules
+from rejoinder.text.styles import StyleLabeller
 from rejoinder.text.tokens import URL, tokenized
 
 # What CoreNLP writes for marks and splits in two, and their own token for a link.
@@ -39,7 +39,12 @@ def retokenized(theirs: str) -> str:
 
 
 def post_examples(
-    lines: Sequence[Row], tally: Tally, split: str, oracle: bool, bank_size: int, styles: StyleRules
+    lines: Sequence[Row],
+    tally: Tally,
+    split: str,
+    oracle: bool,
+    bank_size: int,
+    styles: StyleLabeller,
 ) -> Iterator[Row]:
     """`lines` share a post. Their test file holds no replies, so those come from other lines."""
     # Labelled replies come first, and the order of files and lines decides nothing.
@@ -107,7 +112,7 @@ def _evidence(theirs: Sequence[Row], bank_size: int) -> tuple[list[Row], list[Ro
 
 
 def _planned(
-    sentence: Row, bank: Sequence[Row], source: str, styles: StyleRules, tally: Tally
+    sentence: Row, bank: Sequence[Row], source: str, styles: StyleLabeller, tally: Tally
 ) -> Row:
     tokens, style = sentence["tokens"], sentence["style"]
     if style == "content":

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rejoinder.config.data_settings import SampleSettings
+from rejoinder.corpus.opposition import load_cues
+from rejoinder.corpus.quotes import Answered, answered_lines
 from rejoinder.store.ids import text_id
 from rejoinder.store.rows import ClassifiedThread, Comment, HistoryTurn, SampleRow
 from rejoinder.store.schemas import AUTHOR
 from rejoinder.store.tally import Tally
-from rejoinder.text.tokens import is_longer
+from rejoinder.text.tokens import is_longer, tokenized
 from rejoinder.text.wordlist import WordList
 
 # In the order applied, each with what controls it. A paragraph counts under the first that fits.
@@ -27,6 +29,8 @@ FILTERS = {
     "short_history": "see samples.turn_longer_than",
     "short_target": "see samples.target_longer_than",
     "toxic_target": "see samples.toxic_targets",
+    "insulting_target": "see samples.insulting_targets",
+    "unopposed_target": "see samples.unopposed_targets",
 }
 _RANK = {name: rank for rank, name in enumerate(FILTERS)}
 TOXIC_WORD = "toxic word: "
@@ -57,6 +61,7 @@ def thread_samples(
     split = split_of(thread_id, settings)
     thread_fault = _thread_fault(thread, tally, settings, toxic)
     paths: dict[str, _Path] = {}
+    opening = HistoryTurn(speaker=AUTHOR, text=f"{thread['title']}\n{thread['post']}")
     kept = 0
     for comment in thread["comments"]:
         # Parents come first, so a parent that is not there yet is the post.
@@ -68,21 +73,34 @@ def thread_samples(
             tally.counted["comments_without_score"] += 1
         if comment["quotes"] and not comment["text"]:
             continue
+        said = [opening, *above.turns]
+        answered = {} if fault else answered_lines(comment, said)
         for number, target in enumerate(comment["text"].split("\n\n")):
-            if reason := fault or _target_fault(target, tally, settings, toxic):
+            quote = answered.get(number)
+            if reason := (
+                fault
+                or _target_fault(target, tally, settings, toxic)
+                or _manner_fault(target, said[-1], quote, settings)
+            ):
                 tally.dropped[reason] += 1
                 continue
             kept += 1
+            context_id = f"{thread_id}/{comment['parent_id'] if above.depth else ''}"
+            history = list(above.turns)
+            if quote and settings.quoted_line == "keep":
+                tally.counted["samples_with_quoted_line"] += 1
+                context_id += f"/{text_id(quote.line['text'])}"
+                history.append(quote.line)
             tally.counted["history_cut_to_max_turns"] += above.depth > len(above.turns)
             yield {
                 "sample_id": f"{thread_id}/{comment['id']}/{number}",
                 "thread_id": thread_id,
                 "comment_id": comment["id"],
-                "context_id": f"{thread_id}/{comment['parent_id'] if above.depth else ''}",
+                "context_id": context_id,
                 "split": split,
                 "title": thread["title"],
                 "post": thread["post"],
-                "history": list(above.turns),
+                "history": history,
                 "depth": above.depth,
                 "target": target,
             }
@@ -134,6 +152,20 @@ def _target_fault(
         return "short_target"
     if settings.toxic_targets == "drop" and _is_toxic(target, tally, toxic):
         return "toxic_target"
+    return None
+
+
+def _manner_fault(
+    target: str, parent: HistoryTurn, quote: Answered | None, settings: SampleSettings
+) -> str | None:
+    if "drop" not in (settings.insulting_targets, settings.unopposed_targets):
+        return None
+    cues, tokens = load_cues(), tokenized(target)
+    if settings.insulting_targets == "drop" and cues.is_insulting(tokens):
+        return "insulting_target"
+    line, directly = quote or (parent, False)
+    if settings.unopposed_targets == "drop" and not cues.opposes(tokens, line["text"], directly):
+        return "unopposed_target"
     return None
 
 

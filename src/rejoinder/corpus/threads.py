@@ -151,6 +151,7 @@ def _comment_row(comment: Row, post: Row, bots: Collection[str]) -> Row:
     deleted = _is_deleted(comment)
     body = [] if deleted else paragraphs(comment["body"])
     text = "\n\n".join(paragraph.text for paragraph in body if not paragraph.quoted)
+    quoted = [at for at, paragraph in enumerate(body) if paragraph.quoted]
     notice = comment["moderator"] or comment["author"] in bots or _NOTICE.search(text)
     by_author = comment["author"] == post["author"] and post["author"] not in ("", "[deleted]")
     return {
@@ -160,4 +161,5 @@ def _comment_row(comment: Row, post: Row, bots: Collection[str]) -> Row:
         "speaker": AUTHOR if by_author else OTHER,
         "kind": "deleted" if deleted else "notice" if notice else "argument",
         "quotes": [paragraph.text for paragraph in body if paragraph.quoted],
+        "quote_places": [at - number for number, at in enumerate(quoted)],
     }

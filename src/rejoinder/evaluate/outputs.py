@@ -85,6 +85,6 @@ def _likelihood(system: System, held_out: HeldOut, world: World) -> dict[str, fl
     unigram = read_vocabulary_table(
         resources.root.source(resources.model, "vocabulary").data
     ).unigram
-    rows, size = held_out.examples("perplexity"), settings.run.decode_batch
+    rows, size = held_out.examples("perplexity"), settings.run.decode_batch_on(world.device.type)
     counts = likelihood_counts(rows, system.model, unigram, settings.search, size)
     return likelihood_scores(world.gather(counts))

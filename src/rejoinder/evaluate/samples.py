@@ -12,18 +12,18 @@ from rejoinder.store.root import Result
 from rejoinder.store.schemas import STYLES, Row
 from rejoinder.store.splits import read_examples, split_folder
 from rejoinder.store.tables import read_rows
-from rejoinder.text.tokens import tokenized
+from rejoinder.text.tokens import holds, tokenized
 
 
-def _planned_styles(sentences: list[Row]) -> list[str]:
-    """A quote's style is a label that was put on it afterwards, and no part of a plan."""
-    return [sentence["style"] for sentence in sentences if sentence.get("kind") != "quote"]
+def _planned(sentences: list[Row]) -> list[Row]:
+    """A quote's style and phrases were found in it afterwards, and are no part of a plan."""
+    return [sentence for sentence in sentences if sentence.get("kind") != "quote"]
 
 
 def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
     tokens = cache(tokenized)
     replies = {
-        row["sample_id"]: (tokens(row["text"]), _planned_styles(row["sentences"]))
+        row["sample_id"]: (tokens(row["text"]), _planned(row["sentences"]))
         for row in read_rows(outputs.data, ["sample_id", "text", "sentences"])
     }
     columns = ["sample_id", "thread_id", "context_id", "depth", "post", "sentences"]
@@ -32,7 +32,7 @@ def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
     for row in read_examples(split_folder(examples, "test"), columns):
         if row["sample_id"] not in replies and "test.debates" in outputs.settings:
             continue
-        output, styles = replies[row["sample_id"]]
+        output, planned = replies[row["sample_id"]]
         targets[row["context_id"]].append(target := target_tokens(row))
         sample = Sample(
             sample_id=row["sample_id"],
@@ -43,7 +43,8 @@ def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
             references=targets[row["context_id"]],
             output=output,
             target_styles=[sentence["style"] for sentence in row["sentences"]],
-            output_styles=[style for style in styles if style in STYLES],
+            output_styles=[s["style"] for s in planned if s["style"] in STYLES],
+            phrases_said=[holds(tokens(s["text"]), p) for s in planned for p in s["phrases"]],
         )
         samples.append(sample)
     return [*map(_unborrowed, samples)] if outputs.settings.get(BORROWS_TARGETS) else samples

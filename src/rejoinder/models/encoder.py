@@ -5,6 +5,7 @@ from warnings import catch_warnings, filterwarnings
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from rejoinder.devices.precision import check_lstm_kernels
 
@@ -42,12 +43,18 @@ class LSTM(nn.LSTM):
         check_lstm_kernels(device, dtype)
         rows = self.num_layers * (1 + self.bidirectional)
         start = state or (inputs.new_zeros(rows, len(inputs), self.hidden_size),) * 2
+        # Tensor cores need widths that are multiples of 8. Columns of zeros change no result.
+        spare = (0, -inputs.size(2) % 8)
+        weights = [
+            F.pad(own.to(dtype), spare) if name.startswith("weight_ih_l0") else own.to(dtype)
+            for name, own in self.named_parameters()
+        ]
         with torch.autocast(device, enabled=False), catch_warnings():
             filterwarnings("ignore", "RNN module weights are not part of single contiguous")
             outputs, hidden, cell = torch.lstm(
-                inputs.to(dtype),
+                F.pad(inputs.to(dtype), spare),
                 [part.to(dtype) for part in start],
-                [weights.to(dtype) for weights in self.parameters()],
+                weights,
                 *(self.bias, self.num_layers, self.dropout, self.training),
                 *(self.bidirectional, self.batch_first),
             )

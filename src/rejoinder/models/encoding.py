@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import ClassVar, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from torch import Tensor
 
-from rejoinder.config.settings import NetworkSettings
+from rejoinder.config.settings import ModelSettings, NetworkSettings
 from rejoinder.config.systems import Context, Speakers
+from rejoinder.models.pending import pending_extras
 from rejoinder.models.reranking import rerank
 from rejoinder.models.vocabulary import Numbered, Vocabulary
 from rejoinder.store.rows import NetworkRow, Tokens, TurnTokens
@@ -32,7 +35,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Example:
-    """Id V + i stands for `unknown[i]`, a word of the input that can only be copied."""
+    """Id V + i stands for `unknown[i]`, a word of the input or plan that can only be copied."""
 
     source: list[int]
     speakers: list[int]
@@ -63,6 +66,15 @@ class Encoding:
         return ["post", *context, "bank", "sentences", *["query_source"] * self._reranks]
 
     @property
+    def content(self) -> Tensor | None:
+        """Which of the ids that a network writes are content words, if they are words at all."""
+        return None if self.spells_out_plan else self.vocabulary.content
+
+    @property
+    def _copies_plan(self) -> bool:
+        return isinstance(self.limits, ModelSettings) and self.limits.copy_plan
+
+    @property
     def _reranks(self) -> bool:
         return self.context == "passages" and self.evidence_sentences > 0
 
@@ -73,6 +85,8 @@ class Encoding:
         for row, context in zip(rows, contexts, strict=True):
             for parts in (context, row["bank"], row["sentences"]):
                 texts += [part["tokens"] for part in parts]
+            if self._copies_plan:
+                texts += [sentence.get("wording") or "" for sentence in row["sentences"]]
         ids, rare = self.vocabulary.number(texts)
         return [self._example(*pair, ids, rare) for pair in zip(rows, contexts, strict=True)]
 
@@ -105,15 +119,25 @@ class Encoding:
         self, row: NetworkRow, context: list[ContextPart], ids: Numbered, rare: list[str]
     ) -> Example:
         source, speakers = self._unfold(row, context, ids)
-        unknown = dict.fromkeys([word for word in source if word < 0])
-        extended = {word: len(self.vocabulary) + number for number, word in enumerate(unknown)}
         phrases = [ids[phrase["tokens"]] for phrase in row["bank"]]
-        bank = [[START], [END], *(p if min(p) > 0 else [max(w, UNK) for w in p] for p in phrases)]
+        wordings = [ids[s.get("wording") or ""] for s in row["sentences"] if self._copies_plan]
+        copyable = chain(source, *phrases, *wordings) if self._copies_plan else source
+        unknown = dict.fromkeys([word for word in copyable if word < 0])
+        extended = {word: len(self.vocabulary) + number for number, word in enumerate(unknown)}
+        in_bank = extended if self._copies_plan else {}
+        bank = [[START], [END], *(_known(phrase, in_bank) for phrase in phrases)]
         sentences, keyphrases = self._sentences(row, ids, extended), []
         if self.max_keyphrases:
             read = _slots_in(context, row["bank"])
             kept = [replace(s, selected=[at for at in s.selected if at in read]) for s in sentences]
             keyphrases = keyphrase_sequence(bank, kept, self.max_keyphrases)
+        planned = [
+            (
+                sentence.words,
+                [_known(own, extended)] if own else [bank[s] for s in sentence.selected],
+            )
+            for sentence, own in zip(sentences, wordings, strict=False)
+        ]
         return Example(
             source=[word if word > 0 else extended[word] for word in source],
             speakers=speakers if self.speakers == "learned" else [SPECIAL_SPEAKER] * len(source),
@@ -121,6 +145,7 @@ class Encoding:
             bank=bank,
             sentences=sentences,
             keyphrases=keyphrases,
+            extras=pending_extras(planned) if self._copies_plan else {},
         )
 
     def context_parts(self, row: NetworkRow) -> list[ContextPart]:
@@ -170,6 +195,10 @@ class Encoding:
             sentences.append(Sentence([*words, EOS], STYLES.index(sentence["style"]), selected))
             room -= len(words) + 1
         return sentences
+
+
+def _known(words: list[int], extended: dict[int, int]) -> list[int]:
+    return words if min(words) > 0 else [w if w > 0 else extended.get(w, UNK) for w in words]
 
 
 def keyphrase_sequence(bank: list[list[int]], sentences: list[Sentence], most: int) -> list[int]:

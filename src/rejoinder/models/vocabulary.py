@@ -12,6 +12,8 @@ from torch import Tensor
 
 from rejoinder.store.paths import AnyPath
 from rejoinder.store.tables import read_rows
+from rejoinder.text.stopwords import is_content_word
+from rejoinder.text.tokens import SPECIAL_TOKENS
 
 Numbered = dict[str, list[int]]
 
@@ -26,6 +28,12 @@ class Vocabulary:
     @cached_property
     def _array(self) -> pa.Array:
         return pa.array(self.tokens)
+
+    @cached_property
+    def content(self) -> Tensor:
+        """[V + 1] true on content words. The last stands for all that are unknown."""
+        words = map(is_content_word, self.tokens[len(SPECIAL_TOKENS) :])
+        return torch.tensor([False] * len(SPECIAL_TOKENS) + [*words, True])
 
     def number(self, texts: Iterable[str]) -> tuple[Numbered, list[str]]:
         """Each tokenised text's ids, and the words that have none: word i of those is given ~i.

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 BLOCK_ROWS = {"cpu": 1024, "cuda": 8192}
 GROUP = 128  # words. Products are up to twice as fast into rows of a multiple of this
@@ -49,6 +50,14 @@ def word_loss(
     return result
 
 
+def _for_tensor_cores(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+    """In that type, and filled to whole groups with words of probability zero."""
+    spare = -len(bias) % GROUP
+    return F.pad(weight.to(dtype), (0, 0, 0, spare)), F.pad(
+        bias.to(dtype), (0, spare), value=-torch.inf
+    )
+
+
 class _WordLoss(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -61,8 +70,10 @@ class _WordLoss(torch.autograd.Function):
         words: Tensor,
         training: bool,
     ) -> tuple[Tensor, Tensor]:
-        exact, size, lowered = weight.dtype, len(bias), hidden.dtype != weight.dtype
-        weight, bias = weight.to(hidden.dtype), bias.to(hidden.dtype)
+        exact, known, lowered = weight.dtype, len(bias), hidden.dtype != weight.dtype
+        if lowered:
+            weight, bias = _for_tensor_cores(weight, bias, hidden.dtype)
+        size = len(bias)
         block_rows = math.ceil(len(words) / math.ceil(len(words) / BLOCK_ROWS[hidden.device.type]))
         losses = torch.empty_like(log_copy)
         shares = torch.empty_like(log_copy)  # how much of each probability was generated
@@ -89,7 +100,7 @@ class _WordLoss(torch.autograd.Function):
                 shared = (inputs * share[:, None]).to(hidden.dtype)
                 d_hidden[rows] = (slope @ weight) * share[:, None]
                 d_weight.add_(slope.T @ shared) if lowered else d_weight.addmm_(slope.T, shared)
-        ctx.save_for_backward(d_hidden, d_weight, d_bias, -shares, shares - 1)
+        ctx.save_for_backward(d_hidden, d_weight[:known], d_bias[:known], -shares, shares - 1)
         ctx.mark_non_differentiable(losses)
         return losses.sum(), losses
 

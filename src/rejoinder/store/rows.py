@@ -1,6 +1,6 @@
 """The types of table rows that several packages read, so that mypy checks their keys."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Comment(TypedDict):
@@ -12,6 +12,7 @@ class Comment(TypedDict):
     speaker: int  # AUTHOR or OTHER
     kind: str  # argument, deleted or notice
     quotes: list[str]
+    quote_places: list[int] | None  # how many paragraphs of `text` precede each; None in old tables
 
 
 class ClassifiedThread(TypedDict):
@@ -75,6 +76,7 @@ class TargetSentence(TypedDict):
     tokens: str
     style: str
     selected: list[int]  # places in the bank
+    wording: NotRequired[str | None]  # one of its own phrases, under examples.selection=closest
 
 
 class ExampleInput(TypedDict):

@@ -92,6 +92,7 @@ THREADS = _table(
         speaker=_int,
         kind=_text,
         quotes=pa.list_(_text),
+        quote_places=pa.list_(_int),
     ),
 )
 DOMAIN = _table(
@@ -132,7 +133,7 @@ EXAMPLES = _table(
     history=_records(speaker=_int, tokens=_text),
     passages=_records(passage_id=_text, tokens=_text),
     bank=_records(passage_id=_text, tokens=_text),
-    sentences=_records(tokens=_text, style=_text, selected=pa.list_(_int)),
+    sentences=_records(tokens=_text, style=_text, selected=pa.list_(_int), wording=_text),
 )
 VOCABULARY = _table(
     id=_int, token=_text, count=pa.int64(), target_count=pa.int64(), vector=pa.list_(pa.float32())

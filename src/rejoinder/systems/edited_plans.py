@@ -36,7 +36,9 @@ def edited_draft(model: Model, row: NetworkRow, edits: Edits, settings: SearchSe
         return not edits.allows(tokenized(encoding.text(example, ids)))
 
     for _ in range(MAX_SEARCHES):
-        (decoded,) = search(model.network, batch, settings, oracle=True, banned=banned)
+        (decoded,) = search(
+            model.network, batch, settings, oracle=True, banned=banned, content=encoding.content
+        )
         draft = planned_draft(row, example, decoded, encoding)
         if edits.allows(tokenized(draft.text)):
             return draft

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
+from rejoinder.config.switches import recorded
 from rejoinder.corpus.examples import build_input
 from rejoinder.corpus.turns import query_text, turn_phrases
 from rejoinder.errors import UserError
-from rejoinder.records import Passage, Reply, cited
+from rejoinder.records import Debate, Passage, Reply, Turn, cited
 from rejoinder.retrieve.retriever import search_by_sentence
 from rejoinder.store.rows import NetworkRow, PassagePhrases
 from rejoinder.systems.system import NO_EVIDENCE, DeclinedError, Request, Resources, System
+from rejoinder.text.casing import recased, usual_cases
 from rejoinder.text.tokens import tokenized
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 class NetworkInput(NamedTuple):
     row: NetworkRow  # the columns of an example that a network reads
     passages: list[Passage]  # that its bank and its passages came from
+    debate: Debate
 
 
 class NetworkSystem(System):
@@ -59,8 +62,8 @@ class NetworkSystem(System):
             )
         inputs, ahead = tee(map(self.network_input, requests))
         rows = (given.row for given in ahead if given)
-        search, size = self.settings.search, self.settings.run.decode_batch
-        oracle = self.resources.config.oracle
+        size = self.settings.run.decode_batch_on(self.model.network.device.type)
+        search, oracle = self.settings.search, self.resources.config.oracle
         drafts = network_replies(rows, self.model, search, size, self._hybrid, oracle)
         for given in inputs:
             yield self.cite(next(drafts), given) if given else no_evidence()
@@ -76,7 +79,7 @@ class NetworkSystem(System):
     def network_input(self, request: Request) -> NetworkInput | None:
         """A test example as it is stored, or else the same made anew. None without evidence."""
         if request.example is not None:
-            return NetworkInput(request.example, list(request.evidence or ()))
+            return NetworkInput(request.example, list(request.evidence or ()), request.debate)
         debate, edits, settings = request.debate, request.edits, self.settings
         found = search_by_sentence(self.retriever, query_text(debate, settings), settings.retrieve)
         if not found:
@@ -89,10 +92,12 @@ class NetworkSystem(System):
         ]
         spoken = [p for p in edits.allowed(turn_phrases(debate, settings)) if p not in edits.pinned]
         given = build_input(debate, passages, settings.examples, spoken)
-        return NetworkInput({**given, "query_source": "post", "sentences": []}, [*found])
+        return NetworkInput({**given, "query_source": "post", "sentences": []}, [*found], debate)
 
     def cite(self, draft: "Draft", given: NetworkInput, *notes: str) -> Reply:
         """The draft as a reply, with the passages that its ids stand for."""
+        if self.settings.search.restore_case:
+            draft = _with_capitals(draft, given)
         passages = {passage.passage_id: passage for passage in given.passages}
         origins = {phrase["tokens"]: phrase["passage_id"] for phrase in given.row["bank"]}
         planned = [phrase for sentence in draft.sentences for phrase in sentence.phrases]
@@ -113,12 +118,20 @@ class NetworkSystem(System):
     @classmethod
     def fingerprint_settings(cls, settings: Settings) -> dict[str, Any]:
         """Its test examples come with their evidence, so the retriever plays no part."""
-        return flatten(settings, "search", *["hybrid"] * settings.hybrid.enabled)
+        return recorded(flatten(settings, "search", *["hybrid"] * settings.hybrid.enabled))
 
     @classmethod
     def fingerprint_files(cls, settings: Settings) -> list[Sequence[str]]:
         """Its model's folder holds all of its weights, the pretrained ones too."""
         return []
+
+
+def _with_capitals(draft: "Draft", given: NetworkInput) -> "Draft":
+    """A title is left out, since it may give every word a capital."""
+    read: list[Turn | Passage] = [*given.debate.history, *given.passages]
+    cases = usual_cases([given.debate.post, *(part.text for part in read)])
+    sentences = tuple(replace(s, text=recased(s.text, cases)) for s in draft.sentences)
+    return replace(draft, text=recased(draft.text, cases), sentences=sentences)
 
 
 def no_evidence() -> DeclinedError:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from rejoinder.config.switches import SWITCHES_OFF
+from rejoinder.config.switches import COMMON_SWITCHES_OFF, with_network_switches
 from rejoinder.evaluate.compare.scorecard import Scorecard
 
 SHORT_ID = 8
@@ -24,7 +24,7 @@ def differing(runs: Iterable[Mapping[str, Any]]) -> list[str]:
 
 def choices(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Without what a stage records of the system itself, or of the model that it started from."""
-    chosen = SWITCHES_OFF | dict(settings)
+    chosen = COMMON_SWITCHES_OFF | with_network_switches(settings)
     return {k: v for k, v in chosen.items() if not k.startswith(("system.", "pretraining.model"))}
 
 

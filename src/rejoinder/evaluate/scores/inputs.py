@@ -21,6 +21,7 @@ class Sample:
     output: str
     target_styles: list[str]
     output_styles: list[str]  # empty for a system that plans none
+    phrases_said: Sequence[bool] = ()  # whether each planned phrase is in its sentence
 
 
 @dataclass(frozen=True)

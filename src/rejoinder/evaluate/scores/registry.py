@@ -22,6 +22,7 @@ MODULES = (
     "diversity",
     "teacher_forced",
     "style",
+    "plan_use",
 )
 MAIN_SCORE = "bleu2"  # Every scored run has it.
 

@@ -24,6 +24,7 @@ Banned = Sequence[Sequence[int]]  # runs of words that no hypothesis may have
 
 _Bans = Sequence[tuple[Tensor, int]]  # each run, as all but its last word and then that word
 _STOPS = [EOS, END]
+SURE = 0.5  # above this probability, as within a copied phrase, a word may come again
 
 
 class Writer(Protocol):
@@ -75,10 +76,12 @@ def beam_search(
     hybrid: Hybrid | None = None,
     banned: Banned = (),
     trigram: int = 3,
+    content: Tensor | None = None,
 ) -> list[Hypothesis]:
     """A hypothesis ends with its last sentence, and an example once `beam` have ended.
 
-    `trigram` is how many of the writer's tokens stand for three words.
+    `trigram` is how many of the writer's tokens stand for three words. `content` [V + 1] is true
+    on the words that a hypothesis should say only once.
     """
     once = trigram if settings.block_trigrams else 0
     beams = _first_beams(writer.start, settings.beam)
@@ -87,7 +90,7 @@ def beam_search(
     active, written = np.arange(len(beams.scores)), np.zeros(beams.scores.shape)
     ended: list[list[tuple[float, list[int]]]] = [[] for _ in active]
     while len(active):
-        beams = _step(writer, beams, written, settings, hybrid, bans, once)
+        beams = _step(writer, beams, written, settings, hybrid, bans, once, content)
         is_last = (beams.sentence >= writer.sentences[:, None]) | (beams.tokens[..., -1] == END)
         scores, complete, written, tokens = _on_host(beams, is_last)
         beams.scores.masked_fill_(is_last, -torch.inf)
@@ -137,12 +140,15 @@ def _step(
     hybrid: Hybrid | None,
     bans: _Bans,
     once: int,
+    content: Tensor | None,
 ) -> _Beams:
     """Extend each hypothesis by a token, and keep each example's best. `written` is the host's."""
     size, width = beams.scores.shape
     probabilities, state = writer.step(beams.tokens[..., -1], beams.sentence, beams.state)
     _ban(probabilities, beams.words, bans)
     _ban_repeats(probabilities, beams.words, once)
+    if content is not None:
+        _ban_said_words(probabilities, beams.words, content)
     _forbid(probabilities, beams, written, writer, settings)
 
     # Logs only of each hypothesis's best, since no other word can be among the example's best.
@@ -184,6 +190,12 @@ def _ban_repeats(probabilities: Tensor, words: Tensor, length: int) -> None:
         probabilities.scatter_(2, runs[..., -1].masked_fill(~repeats, PAD), 0)
 
 
+def _ban_said_words(probabilities: Tensor, words: Tensor, content: Tensor) -> None:
+    """Zero each content word that was said before, in place."""
+    repeats = content[words.clamp_max(len(content) - 1)] & (probabilities.gather(2, words) <= SURE)
+    probabilities.scatter_(2, words.masked_fill(~repeats, PAD), 0)
+
+
 def _forbid(
     probabilities: Tensor,
     beams: _Beams,
@@ -197,8 +209,9 @@ def _forbid(
     stops.clamp_min_(torch.finfo(probabilities.dtype).tiny)
     rows[:, : len(SPECIAL_TOKENS)] = 0
     rows.index_fill_(0, _sent(np.flatnonzero(written >= settings.max_sentence_tokens), device), 0)
-    # A sentence needs a word, unless none is left to say.
-    starting = _sent(np.flatnonzero(written == 0), device)
+    # A sentence needs a word, and a planned one may need more, unless none is left to say.
+    fewest = settings.min_sentence_tokens if writer.may_end_after is None else 0
+    starting = _sent(np.flatnonzero(written < max(fewest, 1)), device)
     stops[starting] *= rows[starting].amax(1, keepdim=True) == 0
     to_go_on, to_end = stops.view(*written.shape, 2).unbind(2)
     if writer.may_end_after is None:

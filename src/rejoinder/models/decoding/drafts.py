@@ -54,7 +54,9 @@ def network_replies(
         fresh = {key: e for key, e in zip(keys, examples, strict=True) if key not in decoded}
         for chunk in chunked(sorted(fresh, key=lambda key: len(fresh[key].source)), batch_size):
             batch = collate([fresh[key] for key in chunk]).to(network.device)
-            found = search(network, batch, settings, hybrid, oracle or planned)
+            found = search(
+                network, batch, settings, hybrid, oracle or planned, content=model.encoding.content
+            )
             decoded.update(zip(chunk, found, strict=True))
         for row, example, key in zip(pool, examples, keys, strict=True):
             draft = planned_draft if decoded[key].styles else _unplanned_draft

@@ -10,8 +10,7 @@ from torch import Tensor
 from rejoinder.config.settings import HybridSettings
 from rejoinder.models.vocabulary import Vocabulary
 from rejoinder.models.word_loss import GROUP, likeliest
-from rejoinder.text.stopwords import is_content_word
-from rejoinder.text.tokens import PAD, SPECIAL_TOKENS
+from rejoinder.text.tokens import PAD
 
 NO_WORD = -1
 
@@ -23,8 +22,7 @@ class HybridRules:
 
     @staticmethod
     def of(settings: HybridSettings, vocabulary: Vocabulary) -> "HybridRules":
-        words = map(is_content_word, vocabulary.tokens[len(SPECIAL_TOKENS) :])
-        return HybridRules(settings, torch.tensor([False] * len(SPECIAL_TOKENS) + [*words, True]))
+        return HybridRules(settings, vocabulary.content)
 
     def reading(self, source: Tensor) -> "Hybrid":
         """Each input [B, L] seeds its own draws, so neither batches nor devices change them."""

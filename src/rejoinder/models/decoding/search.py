@@ -25,11 +25,16 @@ def search(
     hybrid: HybridRules | None = None,
     oracle: bool = False,
     banned: Banned = (),
+    content: torch.Tensor | None = None,
 ) -> list[Decoded]:
-    """With `oracle`, the outline is the one that the batch's sentences have."""
+    """With `oracle`, the outline is the one that the batch's sentences have.
+
+    `content` is a vocabulary's. Without it, settings.block_words has no effect.
+    """
     outlines, writer = network.outline(batch, settings, oracle)
     reading = hybrid.reading(batch.source) if hybrid else None
-    found = beam_search(writer, settings, reading, banned, network.trigram_tokens)
+    once = content.to(network.device) if content is not None and settings.block_words else None
+    found = beam_search(writer, settings, reading, banned, network.trigram_tokens, once)
     return [
         Decoded(**vars(outline), sentences=parted(best.tokens), score=best.score)
         for outline, best in zip(outlines, found, strict=True)

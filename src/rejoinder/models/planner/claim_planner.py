@@ -35,7 +35,7 @@ class ClaimEncoding(Encoding):
         ]
         room = self.limits.max_input_tokens - self.limits.max_context_tokens
         return [
-            replace(example, extras={"claim": [min(len(own[0].split()), room)]})
+            replace(example, extras=example.extras | {"claim": [min(len(own[0].split()), room)]})
             for example, own in zip(super().__call__(moved), parts, strict=True)
         ]
 

@@ -73,11 +73,13 @@ class ContentPlanner(nn.Module):
                 sentences += going
                 ends = probabilities[:, 0, END_SLOT]
                 unended = unended * (1 - ends)
-                ended = 1 - unended if settings.selection == "expected" else ends
+                ended = 1 - unended if settings.selection != "threshold" else ends
                 going = going & (ended <= settings.select_above)
                 if not going.any():
                     break
             probabilities[..., :FIRST_PHRASE] = 0
+            if settings.selection == "likeliest":
+                probabilities = probabilities * (counts == 0)
             selection = select(probabilities, settings).to(counts.dtype)
             counts = counts + selection
         selections, states, styles = (torch.cat(part, 1) for part in zip(*steps, strict=True))
@@ -95,8 +97,11 @@ def select(probabilities: Tensor, settings: SearchSettings) -> Tensor:
 
     Where many phrases would do, none passes a threshold of 0.5, though the model expects several
     to be used. `expected` takes that many. For a model that is sure, the two rules agree.
+    `likeliest` takes one, so that every sentence has something to say.
     """
     if settings.selection == "threshold":
         return probabilities > settings.select_above
     ranks = probabilities.argsort(dim=-1, descending=True, stable=True).argsort(-1)
+    if settings.selection == "likeliest":
+        return (ranks == 0) & (probabilities > 0)
     return ranks < probabilities.sum(-1, keepdim=True).round()

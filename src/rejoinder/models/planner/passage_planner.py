@@ -15,6 +15,7 @@ from rejoinder.config.settings import ModelSettings, TrainSettings
 from rejoinder.config.systems import Context, Speakers
 from rejoinder.models.batch import Batch
 from rejoinder.models.encoding import FIRST_PHRASE, Encoding, Example
+from rejoinder.models.pending import Pending
 from rejoinder.models.planner.planner import PlanLosses, Planner
 from rejoinder.models.reranking import source_sentences
 from rejoinder.models.vocabulary import Vocabulary
@@ -37,7 +38,8 @@ class PassageEncoding(Encoding):
         return [
             replace(
                 example,
-                extras={
+                extras=example.extras
+                | {
                     "quote": [*(max(word, UNK) for word in ids[quote]), EOS] if quote else [PAD],
                     "quoted": [0] * FIRST_PHRASE + [holds(quote, p["tokens"]) for p in row["bank"]],
                 },
@@ -101,6 +103,7 @@ def _quoting(batch: Batch) -> Batch:
         target=quote,
         sentence_of=torch.zeros_like(quote),
         real=(quote != PAD).nonzero().T,
+        extras=dict.fromkeys(Pending._fields, torch.zeros_like(quote)),  # no word is pending
     )
 
 

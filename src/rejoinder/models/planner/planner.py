@@ -14,10 +14,13 @@ from rejoinder.models.decoding.beam import States, Writer
 from rejoinder.models.encoder import Memory, State
 from rejoinder.models.encoding import START_SLOT
 from rejoinder.models.network import Losses, Outline, speaker_embedding
+from rejoinder.models.pending import Pending, Queues
 from rejoinder.models.planner.content import Plan
 from rejoinder.models.planner.planning_network import PlanningNetwork, plan_outlines
-from rejoinder.models.planner.realiser import Realiser
-from rejoinder.text.tokens import BOS
+from rejoinder.models.planner.realiser import Cue, Realiser
+from rejoinder.text.tokens import BOS, EOS, PAD
+
+ADAM_BETAS = (0.9, 0.98)  # the usual 0.999 remembers too far back for a few thousand steps
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,10 @@ class Planner(PlanningNetwork):
         previous = F.pad(batch.target[:, :-1], (1, 0), value=BOS)
         plan_states = states[:, 1:].take_along_dim(batch.sentence_of.unsqueeze(2), 1)
         styles = batch.styles.gather(1, batch.sentence_of)
-        prediction, _ = self.realiser(memory, self.embed(previous), plan_states, styles, start)
+        cue = None
+        if self.settings.copy_plan:
+            cue = self.cue(Pending(*(batch.extras[name] for name in Pending._fields)))
+        prediction, _ = self.realiser(memory, self.embed(previous), plan_states, styles, start, cue)
         word_total, words = self.realiser.loss(prediction, batch)
         return PlanLosses(
             word_total,
@@ -75,19 +81,29 @@ class Planner(PlanningNetwork):
             selection_logits,
         )
 
+    def cue(self, pending: Pending) -> Cue:
+        word, head, said = pending
+        embedded = [self.embed(word), self.embed(head)]
+        flags = torch.stack([word != PAD, said > 0], 2).to(embedded[0].dtype)
+        return Cue(word, torch.cat([*embedded, flags], 2))
+
     def outline(
         self, batch: Batch, settings: SearchSettings, oracle: bool
     ) -> tuple[list[Outline], Writer]:
         memory, start = self.encode(batch)
         plan = self.plan(batch, memory, start, settings, oracle)
         states = tuple(state.transpose(0, 1) for state in start)
-        return plan_outlines(plan), Realising(self, memory, plan, states)
+        queues = Queues.of(batch.bank, plan.selections) if self.settings.copy_plan else None
+        places = (torch.zeros_like(plan.sentences),) if queues else ()
+        return plan_outlines(plan), Realising(self, memory, plan, states + places, queues)
 
     def loss_weights(self, train: TrainSettings) -> dict[str, float]:
         return {"word": 1.0, "selection": train.selection_weight, "style": train.style_weight}
 
     def optimiser(self, trained: Iterable[Tensor], train: TrainSettings) -> torch.optim.Optimizer:
-        """As in the thesis's 6.2."""
+        """Adagrad is as in the thesis's 6.2."""
+        if train.optimiser == "adam":
+            return torch.optim.Adam(trained, train.learning_rate, ADAM_BETAS, fused=True)
         return torch.optim.Adagrad(
             trained,
             lr=train.learning_rate,
@@ -106,7 +122,8 @@ class Realising:
     planner: Planner
     memory: Memory
     plan: Plan
-    start: States  # hidden and cell, each [B, layers, H]
+    start: States  # hidden and cell, each [B, layers, H]; then, with queues, the place in one [B]
+    queues: Queues | None = None
     may_end_after: None = None
 
     @property
@@ -117,23 +134,34 @@ class Realising:
         plan, realiser = self.plan, self.planner.realiser
         rows = torch.arange(len(sentence), device=sentence.device).unsqueeze(1)
         planned = rows, sentence.clamp_max(plan.styles.size(1) - 1)
+        cue, places = None, state[2:]
+        if self.queues:
+            begins = previous == EOS  # and then the place was in the last sentence's queue
+            at = self.queues.after(planned[1], places[0].masked_fill(begins, 0), previous)
+            cue, places = self.planner.cue(self.queues.pending(planned[1], at)), (at,)
         prediction, state = realiser(
             self.memory,
             self.planner.embed(previous),
             plan.states[planned],
             plan.styles[planned],
-            tuple(part.flatten(0, 1).transpose(0, 1).contiguous() for part in state),
+            tuple(part.flatten(0, 1).transpose(0, 1).contiguous() for part in state[:2]),
+            cue,
         )
         state = tuple(part.transpose(0, 1).unflatten(0, previous.shape) for part in state)
-        return realiser.probabilities(prediction, self.memory.source, self._source_ids), state
+        return realiser.probabilities(
+            prediction, self.memory.source, self._copyable_ids
+        ), state + places
 
     @cached_property
-    def _source_ids(self) -> int:
-        return int(self.memory.source.max()) + 1
+    def _copyable_ids(self) -> int:
+        highest = self.memory.source.max()
+        return int(highest.maximum(self.queues.places.max()) if self.queues else highest) + 1
 
     def select(self, rows: Tensor) -> "Realising":
         memory, plan = self.memory.select(rows), self.plan.select(rows)
-        return replace(self, memory=memory, plan=plan, start=tuple(s[rows] for s in self.start))
+        start, queues = tuple(s[rows] for s in self.start), self.queues
+        queues = queues and Queues(queues.places[rows])
+        return replace(self, memory=memory, plan=plan, start=start, queues=queues)
 
 
 NETWORK = Planner

@@ -26,7 +26,7 @@ class PlanningNetwork(Network):
         """Equations 5.1 to 5.5. The state starts both decoders."""
         source_mask, bank_mask = batch.source != PAD, batch.bank[..., 0] != PAD
         states, last = self.encoder(self.embed_input(batch), source_mask)
-        phrases, _ = self.reader(self.words(batch.bank).sum(2), bank_mask)
+        phrases, _ = self.reader(self.embed(batch.bank).sum(2), bank_mask)
         return Memory(batch.source, states.contiguous(), source_mask, phrases, bank_mask), last
 
     def plan(
