@@ -15,8 +15,7 @@ from support.commands import rejoinder, show
 @pytest.fixture(scope="module")
 def cmv(real_data, spark, tmp_path_factory):
     root = tmp_path_factory.mktemp("cmv")
-    given = ["--debates", real_data / "debates/cmv", "--set", "samples.unopposed_targets=keep"]
-    done = rejoinder("prepare", "samples", *given, "--root", root)
+    done = rejoinder("prepare", "samples", "--debates", real_data / "debates/cmv", "--root", root)
     assert done.status == 0, done.err
     return root
 

@@ -11,7 +11,6 @@ from rejoinder.text.wordlist import WordList
 from support.debates import comment, post, read_thread, words
 
 DEFAULT = load_settings().samples
-ANY_MANNER = replace(DEFAULT, unopposed_targets="keep", quoted_line="drop")
 CASES = {
     "quoted": [post(), comment("a", body="> " + words(30))],
     "deleted": [post(), comment("a", body="[deleted]")],
@@ -32,7 +31,7 @@ CASES = {
 }
 
 
-def samples(folder, records, settings=ANY_MANNER):
+def samples(folder, records, settings=DEFAULT):
     thread, _ = read_thread(folder, records)
     thread["in_domain"], tally = thread["title"] != "off", Tally()
     return list(thread_samples(thread, tally, settings, WordList(["darn"]))), tally
@@ -40,7 +39,7 @@ def samples(folder, records, settings=ANY_MANNER):
 
 @pytest.mark.parametrize("name", FILTERS)
 def test_each_filter_drops_and_counts(tmp_path, name):
-    kept, tally = samples(tmp_path, CASES[name], DEFAULT)
+    kept, tally = samples(tmp_path, CASES[name], replace(DEFAULT, unopposed_targets="drop"))
     assert kept == []
     assert tally.dropped[name] == 1
     assert tally.dropped.total() == len(CASES[name]) - 1
@@ -49,7 +48,7 @@ def test_each_filter_drops_and_counts(tmp_path, name):
 def test_each_paragraph_is_a_target_with_the_chain_above_it(tmp_path):
     reply = f"> {words(25, 'b')}\n\n{words(21, 'first')}\n\n{words(21, 'second')}"
     chain = [comment("a"), comment("b", "a", author="op"), comment("c", "b", body=reply)]
-    kept, _ = samples(tmp_path, [post(), *chain])
+    kept, _ = samples(tmp_path, [post(), *chain], replace(DEFAULT, quoted_line="drop"))
     history = [{"speaker": 2, "text": words(21, "a")}, {"speaker": 1, "text": words(21, "b")}]
     assert [(row["sample_id"], row["history"], row["target"]) for row in kept] == [
         ("p1/a/0", [], words(21, "a")),
@@ -63,7 +62,7 @@ def test_a_line_quoted_from_the_debate_ends_the_history_of_the_paragraphs_that_a
     reply = f"{own[0]}\n\n> {line}\n\n{own[1]}\n\n{own[2]}\n\n> From a book.\n\n{own[3]}"
     parent = comment("a", author="op", body=f"{line} {words(21)}")
     records = [post(), parent, comment("b", "a", body=reply)]
-    kept, _ = samples(tmp_path, records, replace(ANY_MANNER, quoted_line="keep"))
+    kept, _ = samples(tmp_path, records)
     quoted = [{"speaker": 1, "text": line}]
     assert [row["history"][1:] for row in kept] == [[], quoted, quoted, []]
     assert {row["depth"] for row in kept} == {1}
@@ -79,9 +78,7 @@ def test_a_delta_or_a_missing_score_makes_a_comment_eligible(tmp_path):
     assert tally.counted["comments_without_score"] == 1
 
 
-@pytest.mark.parametrize(
-    "name", ["by_author", "toxic_target", "insulting_target", "unopposed_target"]
-)
+@pytest.mark.parametrize("name", ["by_author", "toxic_target", "insulting_target"])
 def test_the_thesis_keeps_what_the_default_drops(tmp_path, name):
     assert len(samples(tmp_path, CASES[name], load_settings("thesis").samples)[0]) == 1
 

@@ -9,6 +9,7 @@ from rejoinder.models.batch import collate
 from rejoinder.models.decoding.search import search
 from rejoinder.models.encoding import Sentence
 from rejoinder.models.planner.content import select
+from rejoinder.models.vocabulary import Vocabulary
 from rejoinder.models.word_loss import GROUP, likeliest
 from rejoinder.text.tokens import BOS, EOS, SPECIAL_TOKENS, UNK
 from support.equations import Equations
@@ -35,6 +36,11 @@ def allowed(tokens, word):
 
 def tokens_of(decoded):
     return [token for sentence in decoded.sentences for token in (*sentence, EOS)]
+
+
+def vocabulary_with(word):
+    """As id 10, among numbers."""
+    return Vocabulary(tuple(word if at == 10 else str(at) for at in range(WORDS)))
 
 
 def talkative_planner(seed):
@@ -178,9 +184,18 @@ def test_a_content_word_comes_again_only_if_the_model_is_sure_of_it(bias, repeat
     planner.realiser.project.weight.data.zero_()
     planner.realiser.project.bias.data.zero_()[10] = 2 + bias
     rules = replace(SEARCH, beam=1, block_trigrams=False, block_words=True)
-    for found in search(planner, batch, rules, content=torch.arange(WORDS + 1) == 10):
-        assert (tokens_of(found).count(10) > 1) == repeats
-        assert 10 in tokens_of(found)
+    for found in search(planner, batch, rules, words=vocabulary_with("rent")):
+        assert {words.count(10) for words in found.sentences} == {6 if repeats else 1}
+
+
+@pytest.mark.parametrize("blocked", [False, True])
+def test_a_quotation_mark_can_be_blocked(blocked):
+    planner, batch = random_planner(), collate(random_examples(1))
+    planner.realiser.gate.bias.data += 20
+    planner.realiser.project.bias.data[10] += 20
+    rules = replace(SEARCH, block_quotations=blocked)
+    (found,) = search(planner, batch, rules, words=vocabulary_with('"'))
+    assert (10 in tokens_of(found)) != blocked
 
 
 def test_a_planned_sentence_has_at_least_the_tokens_asked_for():

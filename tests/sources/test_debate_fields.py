@@ -149,7 +149,8 @@ def test_the_setting_counts_in_a_fingerprint_only_when_it_is_used(tmp_path):
         pipeline = Pipeline(Root(tmp_path), inputs, settings)
         return set(pipeline._recipe(threads_stage.STAGE, [], [], []).settings)
 
-    assert recorded() == {"threads.subreddit", "threads.bots"}
+    assert recorded("samples.quoted_line=drop") == {"threads.subreddit", "threads.bots"}
+    assert recorded() == {"threads.subreddit", "threads.bots", "threads.quote_places"}
     assert recorded(NEEDED) - recorded() == {"threads.columns"}
 
 

@@ -203,6 +203,7 @@ class SearchSettings:
     block_trigrams: bool
     min_sentence_tokens: Count = 0
     block_words: bool = False
+    block_quotations: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,10 @@ _NETWORK_SWITCHES_OFF: dict[str, object] = {
     "train.tune_vectors": False,
     "validation.min_sentence_tokens": 0,
     "validation.block_words": False,
+    "validation.block_quotations": False,
     "search.min_sentence_tokens": 0,
     "search.block_words": False,
+    "search.block_quotations": False,
     "search.restore_case": False,
 }
 COMMON_SWITCHES_OFF = DATA_SWITCHES_OFF | {"test.debates": 0, "hybrid.enabled": False}

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from torch import Tensor
 
 from rejoinder.config.settings import ModelSettings, NetworkSettings
 from rejoinder.config.systems import Context, Speakers
@@ -66,9 +65,9 @@ class Encoding:
         return ["post", *context, "bank", "sentences", *["query_source"] * self._reranks]
 
     @property
-    def content(self) -> Tensor | None:
-        """Which of the ids that a network writes are content words, if they are words at all."""
-        return None if self.spells_out_plan else self.vocabulary.content
+    def written(self) -> Vocabulary | None:
+        """The vocabulary, unless the network writes in tokens of its own."""
+        return None if self.spells_out_plan else self.vocabulary
 
     @property
     def _copies_plan(self) -> bool:

@@ -37,7 +37,7 @@ def edited_draft(model: Model, row: NetworkRow, edits: Edits, settings: SearchSe
 
     for _ in range(MAX_SEARCHES):
         (decoded,) = search(
-            model.network, batch, settings, oracle=True, banned=banned, content=encoding.content
+            model.network, batch, settings, oracle=True, banned=banned, words=encoding.written
         )
         draft = planned_draft(row, example, decoded, encoding)
         if edits.allows(tokenized(draft.text)):

@@ -81,7 +81,7 @@ def beam_search(
     """A hypothesis ends with its last sentence, and an example once `beam` have ended.
 
     `trigram` is how many of the writer's tokens stand for three words. `content` [V + 1] is true
-    on the words that a hypothesis should say only once.
+    on the words that a sentence should have only once.
     """
     once = trigram if settings.block_trigrams else 0
     beams = _first_beams(writer.start, settings.beam)
@@ -148,7 +148,7 @@ def _step(
     _ban(probabilities, beams.words, bans)
     _ban_repeats(probabilities, beams.words, once)
     if content is not None:
-        _ban_said_words(probabilities, beams.words, content)
+        _ban_said_words(probabilities, beams, content)
     _forbid(probabilities, beams, written, writer, settings)
 
     # Logs only of each hypothesis's best, since no other word can be among the example's best.
@@ -190,8 +190,10 @@ def _ban_repeats(probabilities: Tensor, words: Tensor, length: int) -> None:
         probabilities.scatter_(2, runs[..., -1].masked_fill(~repeats, PAD), 0)
 
 
-def _ban_said_words(probabilities: Tensor, words: Tensor, content: Tensor) -> None:
-    """Zero each content word that was said before, in place."""
+def _ban_said_words(probabilities: Tensor, beams: _Beams, content: Tensor) -> None:
+    """Zero each content word that the sentence has already, in place."""
+    back = torch.arange(beams.words.size(2), 0, -1, device=probabilities.device)
+    words = beams.words.masked_fill(back > beams.written.unsqueeze(2), PAD)
     repeats = content[words.clamp_max(len(content) - 1)] & (probabilities.gather(2, words) <= SURE)
     probabilities.scatter_(2, words.masked_fill(~repeats, PAD), 0)
 

@@ -55,7 +55,7 @@ def network_replies(
         for chunk in chunked(sorted(fresh, key=lambda key: len(fresh[key].source)), batch_size):
             batch = collate([fresh[key] for key in chunk]).to(network.device)
             found = search(
-                network, batch, settings, hybrid, oracle or planned, content=model.encoding.content
+                network, batch, settings, hybrid, oracle or planned, words=model.encoding.written
             )
             decoded.update(zip(chunk, found, strict=True))
         for row, example, key in zip(pool, examples, keys, strict=True):

@@ -9,6 +9,10 @@ from rejoinder.models.batch import Batch
 from rejoinder.models.decoding.beam import Banned, beam_search, parted
 from rejoinder.models.decoding.hybrid import HybridRules
 from rejoinder.models.network import Network, Outline
+from rejoinder.models.vocabulary import Vocabulary
+from rejoinder.text.tokens import URL
+
+QUOTING = ('"', "'", URL.lower())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,15 +29,20 @@ def search(
     hybrid: HybridRules | None = None,
     oracle: bool = False,
     banned: Banned = (),
-    content: torch.Tensor | None = None,
+    words: Vocabulary | None = None,
 ) -> list[Decoded]:
     """With `oracle`, the outline is the one that the batch's sentences have.
 
-    `content` is a vocabulary's. Without it, settings.block_words has no effect.
+    Without the `words` that the network writes, neither they nor quotations can be blocked.
     """
     outlines, writer = network.outline(batch, settings, oracle)
     reading = hybrid.reading(batch.source) if hybrid else None
-    once = content.to(network.device) if content is not None and settings.block_words else None
+    once = words.content.to(network.device) if words and settings.block_words else None
+    if words and settings.block_quotations:
+        banned = [
+            *banned,
+            *([words.tokens.index(mark)] for mark in QUOTING if mark in words.tokens),
+        ]
     found = beam_search(writer, settings, reading, banned, network.trigram_tokens, once)
     return [
         Decoded(**vars(outline), sentences=parted(best.tokens), score=best.score)
