@@ -203,5 +203,6 @@ def test_a_planned_sentence_has_at_least_the_tokens_asked_for():
     planner.realiser.gate.bias.data += 20
     planner.realiser.project.bias.data[EOS] += 20
     for asked, expected in ((0, 1), (4, 4)):
-        decoded = search(planner, batch, replace(SEARCH, min_sentence_tokens=asked))
+        rules = replace(SEARCH, min_sentence_tokens=asked)
+        decoded = search(planner, batch, rules, words=vocabulary_with("rent"))
         assert {len(words) for found in decoded for words in found.sentences} == {expected}

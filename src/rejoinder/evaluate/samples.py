@@ -44,7 +44,7 @@ def answered_samples(examples: Result, outputs: Result) -> list[Sample]:
             output=output,
             target_styles=[sentence["style"] for sentence in row["sentences"]],
             output_styles=[s["style"] for s in planned if s["style"] in STYLES],
-            phrases_said=[holds(tokens(s["text"]), p) for s in planned for p in s["phrases"]],
+            phrases_said=[holds(tokens(s["text"]), p) for s in planned for p in s["phrases"] or ()],
         )
         samples.append(sample)
     return [*map(_unborrowed, samples)] if outputs.settings.get(BORROWS_TARGETS) else samples

@@ -1,6 +1,6 @@
 """A network's replies to a batch: the outline first, then its words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -33,10 +33,11 @@ def search(
 ) -> list[Decoded]:
     """With `oracle`, the outline is the one that the batch's sentences have.
 
-    Without the `words` that the network writes, neither they nor quotations can be blocked.
+    Without the `words` that the network writes, the rules that count or block words are off.
     """
     outlines, writer = network.outline(batch, settings, oracle)
     reading = hybrid.reading(batch.source) if hybrid else None
+    settings = settings if words else replace(settings, min_sentence_tokens=0)
     once = words.content.to(network.device) if words and settings.block_words else None
     if words and settings.block_quotations:
         banned = [
