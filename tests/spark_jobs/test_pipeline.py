@@ -15,6 +15,7 @@ import pytest
 
 from rejoinder.config.inputs import DEMO
 from rejoinder.corpus.samples import FILTERS
+from rejoinder.reply import Replier
 from rejoinder.store.root import Root
 from rejoinder.store.schemas import STAGES, TABLES
 from rejoinder.text.tokens import SPECIAL_TOKENS
@@ -53,6 +54,20 @@ def test_the_classifier_drops_the_threads_on_other_topics(demo_root):
 def test_only_training_rows_are_queried_by_their_target(demo_root):
     sources = {(row["split"], row["query_source"]) for row in show("examples", demo_root)}
     assert sources == {("train", "target"), ("validation", "post"), ("test", "post")}
+
+
+def test_the_default_ways_from_debates_to_a_reply(root_copy):
+    chosen = ["train.max_steps=2", "run.systems=multi", "domain.iterations=2", "search.beam=1"]
+    done = rejoinder("run", "--root", root_copy, "--preset=demo", *(f"--set={c}" for c in chosen))
+    assert done.status == 0, done.err
+    examples = show("examples", root_copy)
+    assert {row["query_source"] for row in examples} == {"post"}
+    assert any(len(row["history"]) > row["depth"] for row in examples)  # by a quoted line
+    worded = [s for row in examples for s in row["sentences"] if s["selected"]]
+    assert worded
+    assert all(len(s["selected"]) == 1 and s["wording"] in s["tokens"] for s in worded)
+    reply = Replier(root_copy).reply("Rent control helps tenants", system="multi", pin=["zebra"])
+    assert all(sentence.phrases for sentence in reply.sentences)
 
 
 def test_each_phrase_of_a_bank_is_in_the_passage_it_names(demo_root):
