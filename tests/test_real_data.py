@@ -77,3 +77,13 @@ def test_the_learned_styles_find_more_claims_than_the_rules(real_data):
 def test_the_filter_of_targets_is_more_precise_than_chance(real_data):
     scores = target_filter.measure(real_data / "labels/stance/reddit_agreement.jsonl.zst")
     assert scores["precision"] > scores["share_against"]
+
+
+def test_some_histories_end_with_a_quoted_line(cmv):
+    quoting = [s for s in show("samples", cmv) if len(s["history"]) > s["depth"]]
+    assert quoting
+    for sample in quoting:
+        *turns, line = (turn["text"] for turn in sample["history"])
+        assert (
+            line[:40] in "\n".join([sample["title"], sample["post"], *turns]) or "\n" in line[:40]
+        )

@@ -56,13 +56,15 @@ def test_only_training_rows_are_queried_by_their_target(demo_root):
     assert sources == {("train", "target"), ("validation", "post"), ("test", "post")}
 
 
-def test_the_default_ways_from_debates_to_a_reply(root_copy):
-    chosen = ["train.max_steps=2", "run.systems=multi", "domain.iterations=2", "search.beam=1"]
-    done = rejoinder("run", "--root", root_copy, "--preset=demo", *(f"--set={c}" for c in chosen))
-    assert done.status == 0, done.err
+def test_the_default_ways_from_samples_to_a_reply(root_copy):
+    """But for the samples, since making those again would fit the domain classifier again."""
+    earlier = ["samples.quoted_line=drop", "samples.insulting_targets=keep"]
+    chosen = [f"--set={c}" for c in (*earlier, "train.max_steps=2", "spark.partitions=1")]
+    for command in (["prepare", "--preset=demo", *chosen], ["train", "multi"]):
+        done = rejoinder(*command, "--root", root_copy)
+        assert done.status == 0, done.err
     examples = show("examples", root_copy)
     assert {row["query_source"] for row in examples} == {"post"}
-    assert any(len(row["history"]) > row["depth"] for row in examples)  # by a quoted line
     worded = [s for row in examples for s in row["sentences"] if s["selected"]]
     assert worded
     assert all(len(s["selected"]) == 1 and s["wording"] in s["tokens"] for s in worded)
