@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import cast
 
 from pyspark.sql import DataFrame
@@ -10,6 +11,7 @@ from pyspark.sql import functions as F
 from rejoinder.config.files import locate
 from rejoinder.config.settings import Settings
 from rejoinder.corpus.examples import build_example, debate_of
+from rejoinder.corpus.subject import LIGHT_NOUNS
 from rejoinder.corpus.turns import turn_phrases, turn_settings
 from rejoinder.spark_jobs.job import Job, Stage
 from rejoinder.store.rows import Sample
@@ -59,11 +61,17 @@ def count_example(example: Row, tally: Tally) -> None:
     tally.counted.update(f"{sentence['style']}_sentences" for sentence in example["sentences"])
 
 
+def _word_lists(settings: Settings) -> list[Path]:
+    own = settings.examples
+    reads_nouns = own.bank == "subject" or own.selection == "closest"
+    return [locate("style", own.styles), *[LIGHT_NOUNS] * reads_nouns]
+
+
 STAGE = Stage(
     "examples",
     1,
     run,
     after=("samples", "phrases", "retrieve"),
-    named_files=lambda settings: [locate("style", settings.examples.styles)],
+    named_files=_word_lists,
     other_settings=turn_settings,
 )

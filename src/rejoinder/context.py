@@ -11,6 +11,7 @@ from rejoinder.config.data_settings import ServiceSettings
 from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import flatten, given_settings, load_services, load_settings
 from rejoinder.config.settings import Settings
+from rejoinder.config.switches import FIRST_DEFAULTS
 from rejoinder.errors import UserError
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
@@ -41,7 +42,8 @@ class Context:
         return Context(self.root, settings, self.demo)
 
     def save_settings(self) -> None:
-        saved = {"demo": self.demo, "settings": flatten(self.settings)}
+        saved: dict[str, object] = {"demo": self.demo, "settings": flatten(self.settings)}
+        saved["first_defaults"] = _has_first_defaults(self.root)
         write_document(self.root.path / SAVED_SETTINGS, saved | {"time": time.time()})
 
     @property
@@ -71,6 +73,8 @@ def starting(
     preset = preset or ("smoke" if inputs.is_demo else "default")
     settings = load_settings(preset, config, assignments or ())
     opened = open_root(root, settings.services, check)
+    if check and (first := _first_defaults(opened, preset)):
+        settings = load_settings(preset, config, assignments or (), first)
     if check and inputs.is_demo and not _saved(opened).get("demo", True):
         raise UserError(
             f"{opened.path} was prepared from your own data, which the demo's would replace. "
@@ -85,7 +89,9 @@ def continuing(
     """For a later command, which without a preset goes on with the settings of `prepare`."""
     opened = inspecting(root, config, assignments)
     saved = _saved(opened)
-    earlier = None if preset else _without_server(saved.get("settings", {}))
+    earlier = (
+        _first_defaults(opened, preset) if preset else _without_server(saved.get("settings", {}))
+    )
     settings = load_settings(preset or "default", config, assignments or (), earlier)
     given = given_settings(config, assignments or ())
     return Context(opened, settings, saved.get("demo", False), given)
@@ -98,10 +104,20 @@ def indexing(root: str, config: Path | None, assignments: list[str]) -> Context:
     """
     opened = inspecting(root, config, assignments)
     afresh = ("inputs.", "passages.", "tagger.", "index.")
-    saved = _saved(opened).get("settings", {})
+    saved = _saved(opened).get("settings") or flatten(load_settings())
     kept = {key: value for key, value in saved.items() if not key.startswith(afresh)}
     settings = load_settings("default", config, assignments, kept | _KEEP_SHORT_NOTES)
     return Context(opened, settings, demo=False)
+
+
+def _first_defaults(root: Root, preset: str) -> Mapping[str, object]:
+    """A root keeps the `default` that it began with, or the same command would redo its work."""
+    return FIRST_DEFAULTS if preset == "default" and _has_first_defaults(root) else {}
+
+
+def _has_first_defaults(root: Root) -> bool:
+    saved = _saved(root)
+    return bool(saved and not saved.get("demo") and saved.get("first_defaults", True))
 
 
 def _without_server(saved: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,9 @@ class NoModelError(UserError):
 def prepared(context: Context, stage: str) -> Result:
     """A Spark stage as it is, with a warning if `prepare` would make it otherwise."""
     result = context.root.require(stage, "prepare")
-    used = DATA_SWITCHES_OFF | result.settings
+    sections = {*result.upstream, stage, "turns"}
+    off = {k: v for k, v in DATA_SWITCHES_OFF.items() if k.partition(".")[0] in sections}
+    used = off | result.settings
     if changed := context.root.outdated_by(result) + context.differences(used):
         warn(
             f"{', '.join(changed)} changed after {stage} was made, and it is used as it is. "
@@ -61,8 +63,8 @@ def intended_model(context: Context, name: str) -> Result | None:
         return len(contradicted(context, model)), len(root.outdated_by(model)), len(differing)
 
     model = min(stored, key=distance)
-    for key in contradicted(context, model):
-        used = f"{key}={model.settings[key]}"
+    for key, value in contradicted(context, model).items():
+        used = f"{key}={value}"
         if context.given[key] == "--set":
             raise NoModelError(
                 f"No model of {name} was trained with these settings: the nearest has {used}. "
@@ -73,9 +75,10 @@ def intended_model(context: Context, name: str) -> Result | None:
     return model
 
 
-def contradicted(context: Context, result: Result) -> list[str]:
-    """The settings that the command gives, and that a model or its replies did not have."""
-    return [key for key in context.differences(_own_settings(result)) if key in context.given]
+def contradicted(context: Context, result: Result) -> dict[str, object]:
+    """What a model or its replies had, of the settings that the command gives otherwise."""
+    used = _own_settings(result)
+    return {key: used[key] for key in context.differences(used) if key in context.given}
 
 
 def baseline_name(context: Context) -> str:

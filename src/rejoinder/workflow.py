@@ -159,8 +159,8 @@ def evaluate(context: Context, names: Sequence[str] = ()) -> Evaluation:
     if not outputs:
         raise UserError("No system has up-to-date replies. Run `rejoinder generate` first.")
     for result in outputs.values():
-        if keys := contradicted(context, result):
-            used = ", ".join(f"{key}={result.settings[key]}" for key in keys)
+        if had := contradicted(context, result):
+            used = ", ".join(f"{key}={value}" for key, value in had.items())
             warn(f"{result.stage} has {used}. `evaluate` scores the replies generated last.")
     from rejoinder.evaluate.compare.comparison import compare
     from rejoinder.evaluate.compare.report import write_report

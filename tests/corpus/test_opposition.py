@@ -29,6 +29,11 @@ def test_what_counts_as_arguing_against(text, alone, after_quote):
         ("You're just too stupid to see it.", True),
         ("Homosexual couples pay the same taxes.", False),
         ("It is a stupid law.", False),
+        ("You are a pathetic liar.", True),
+        ("Homo sapiens evolved from a Homo erectus group.", False),
+        ("Trade creates winners and losers, and patent trolls retard growth.", False),
+        ("Queer youth are at higher risk.", False),
+        ("If you are sick you need a doctor.", False),
     ],
 )
 def test_an_insult_is_aimed_at_people(text, insulting):

@@ -11,8 +11,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import rejoinder.reply
+from rejoinder.config.inputs import Inputs
 from rejoinder.config.load import load_settings
+from rejoinder.context import indexing, starting
 from rejoinder.store.root import Root
+from support.commands import rejoinder as run
 from support.commands import stages
 from support.releases import QUESTIONS, TINY, TRAINED, output_of
 
@@ -118,3 +121,26 @@ def test_no_model_is_trained_again(root):
 
 def test_replies_and_scores_are_made_again_only_if_they_come_out_otherwise(root):
     assert needlessly_redone(root, ["generate"], ["evaluate"]) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (["generate", TRAINED[0], "--set=model.copy_plan=true"], "has model.copy_plan=False"),
+        (["evaluate", "--set=search.restore_case=true"], "has search.restore_case=False"),
+    ],
+)
+def test_a_switch_that_it_lacks_is_named_as_off(root, command, said):
+    assert said in run(*command, "--root", root).err
+
+
+def test_its_root_keeps_the_default_preset_that_it_began_with(root, tmp_path):
+    saved = root / "settings.json"
+    saved.write_text(json.dumps(json.loads(saved.read_text()) | {"demo": False}))
+    for place, ways in ((root, (False, "thesis")), (tmp_path / "new", (True, "learned"))):
+        for _ in range(2):
+            context = indexing(str(place), None, [])
+            context.save_settings()
+            settings = starting(str(place), "default", None, [], Inputs(["threads"])).settings
+            assert (settings.model.copy_plan, settings.examples.styles) == ways
+            assert context.settings.model.copy_plan == ways[0]

@@ -69,7 +69,7 @@ def test_the_default_ways_from_samples_to_a_reply(root_copy):
     assert worded
     assert all(len(s["selected"]) == 1 and s["wording"] in s["tokens"] for s in worded)
     reply = Replier(root_copy).reply("Rent control helps tenants", system="multi", pin=["zebra"])
-    assert all(sentence.phrases for sentence in reply.sentences)
+    assert "zebra" in [phrase for sentence in reply.sentences for phrase in sentence.phrases]
 
 
 def test_each_phrase_of_a_bank_is_in_the_passage_it_names(demo_root):

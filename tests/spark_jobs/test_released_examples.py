@@ -22,6 +22,9 @@ def test_a_run_needs_nothing_else(spark, release, tmp_path):
     done = rejoinder("run", *arguments, "--news", "absent")
     assert done.status == 0, done.err
     assert "--news is not used" in done.err
+    generated = rejoinder("generate", "--root", root, "--set=samples.quoted_line=keep")
+    assert generated.status == 0
+    assert "changed after" not in generated.err
     assert sorted(
         (r["thread_id"], r["split"], r["query_source"]) for r in show("examples", root)
     ) == [

@@ -153,17 +153,16 @@ def test_the_model_is_an_average_that_training_does_not_go_on_from(
     assert_close(last_weights(result), last_weights(uninterrupted), rtol=0, atol=0)
 
 
-def test_given_vectors_set_the_width_and_stay_frozen(root_copy, tmp_path):
+def test_given_vectors_set_the_width_and_stay_frozen_unless_they_are_tuned(root_copy, tmp_path):
     (tmp_path / "vectors.txt").write_text("the 1 2 3\ngovernment 4 5 6\n")
     inputs = ["--debates", DEMO / "debates", "--news", DEMO / "news.jsonl", "--preset", "smoke"]
     inputs += ["--abstracts", DEMO / "abstracts.jsonl", "--vectors", tmp_path / "vectors.txt"]
     assert "The vectors cover 0.1%" in rejoinder("prepare", "--root", root_copy, *inputs).err
-    model = load_model(trained(root_copy, "--set", "train.max_steps=3").data, "cpu")
-    assert model.network.words.weight[model.encoding.vocabulary.tokens.index("the")].tolist() == [
-        1,
-        2,
-        3,
-    ]
+    for tuned in (False, True):
+        chosen = ["--set=train.max_steps=3", f"--set=train.tune_vectors={tuned}"]
+        model = load_model(trained(root_copy, *chosen).data, "cpu")
+        vector = model.network.words.weight[model.encoding.vocabulary.tokens.index("the")]
+        assert (len(vector), vector.tolist() != [1, 2, 3]) == (3, tuned)
 
 
 @pytest.fixture

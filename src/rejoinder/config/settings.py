@@ -264,7 +264,7 @@ class RunSettings:
             raise UserError("run.systems is empty.")
 
     def decode_batch_on(self, device_type: str) -> int:
-        """A GPU takes about as long over a step of many hypotheses as of few."""
+        """More on a GPU, where each step has a fixed cost of launching its kernels."""
         return self.decode_batch or (128 if device_type == "cuda" else 32)
 
 

@@ -33,6 +33,12 @@ _NETWORK_SWITCHES_OFF: dict[str, object] = {
 }
 COMMON_SWITCHES_OFF = DATA_SWITCHES_OFF | {"test.debates": 0, "hybrid.enabled": False}
 SWITCHES_OFF = COMMON_SWITCHES_OFF | _NETWORK_SWITCHES_OFF
+# What the preset `default` was in release 0.1.0.
+FIRST_DEFAULTS = SWITCHES_OFF | {
+    "examples.styles": "thesis",
+    "validation.selection": "expected",
+    "search.selection": "expected",
+}
 
 # Recorded by a system whose replies are other samples' targets. It is a yardstick, and no rival.
 BORROWS_TARGETS = "system.borrows_targets"

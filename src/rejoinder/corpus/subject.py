@@ -13,6 +13,7 @@ from rejoinder.text.tokens import tokenize
 
 Subject = Counter[str]  # how often the opinion uses each stem, and each pair of neighbouring stems
 
+LIGHT_NOUNS = CONF / "light_nouns.txt"
 TITLE_WEIGHT = 5  # a word of the title counts as so many of the post
 UNSEEN_PAIR = 1.5
 LONGEST_TOPIC = 4  # tokens
@@ -59,4 +60,4 @@ def _is_topic(phrase: str) -> bool:
 @cache
 def _light_stems() -> set[str]:
     """Of nouns that turn up in a debate on any subject."""
-    return stem_set(read_text(CONF / "light_nouns.txt"))
+    return stem_set(read_text(LIGHT_NOUNS))
