@@ -99,7 +99,7 @@ def test_evidence_whose_plain_words_agree_with_the_opinion_is_left_out(scripted)
 
 
 def test_evidence_that_the_language_model_doubts_is_left_out(scripted):
-    reply = scripted({VETS: ["No"] * 2}).reply(OPINION)
+    reply = scripted({VETS: ["Yes"] * 2}).reply(OPINION)
     assert (reply.text, reply.evidence) == (" ".join([COUNTER, POINT, CLOSING]), ())
 
 
@@ -118,6 +118,11 @@ def test_points_are_counted_after_the_check_and_evidence_follows_the_one_that_it
         REPORT,
         CLOSING,
     ]
+
+
+def test_a_closing_keeps_no_stray_capital(scripted):
+    reply = scripted({CLOSES: ["So, Money is wasted, and the danger remains."]}).reply(OPINION)
+    assert reply.sentences[-1].text == "So, money is wasted, and the danger remains."
 
 
 def test_in_a_debate_it_takes_its_side_and_then_answers_the_last_turn(scripted):

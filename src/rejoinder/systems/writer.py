@@ -101,9 +101,10 @@ class Writer(System):
         is_later, count = bool(going_on(request.debate)), self.settings.writer.points
         if lines := edits.plan[1:]:
             chat.record(prompt("further"), " ".join(lines))
-        plan += filter(None, map(argument.passed, lines or chat.points(points, count, is_later)))
+        drafted = lines or chat.points(points, count, is_later)
+        plan += filter(None, (argument.passed(line, bool(lines)) for line in drafted))
         # It is written now, while the model still has the chat in its memory.
-        closing = "" if is_later else argument.position(prompt("closing"), tries=1)
+        closing = "" if is_later else _closing(argument)
         backed, steps = self._premises(argument, request, points), []
         for line, sentences in zip(plan, _worded(plan, edits), strict=True):
             steps += [Step("claim", partial(argument.add, text, "claim")) for text in sentences]
@@ -132,7 +133,7 @@ class Writer(System):
 def _opening(argument: Argument, request: Request, points: Points) -> str:
     """The model takes its side first, even in mid-debate, or it drifts to the opponent's."""
     asking, chat, plan = prompt("counter"), argument.chat, request.edits.plan
-    if plan and (given := argument.passed(plan[0])):
+    if plan and (given := argument.passed(plan[0], is_users=True)):
         chat.record(asking, given)
         argument.take_side(given)
         return given
@@ -141,6 +142,13 @@ def _opening(argument: Argument, request: Request, points: Points) -> str:
     argument.take_side(counter)
     latest = going_on(request.debate)
     return (latest and argument.written(latest)) or counter or PLAIN_DISSENT
+
+
+def _closing(argument: Argument) -> str:
+    """A model often keeps the capital that the sentence would have had without its "So"."""
+    sentence = argument.position(prompt("closing"), tries=1)
+    rest = sentence.removeprefix("So, ")
+    return sentence if rest == sentence else f"So, {run_on(rest)}"
 
 
 def _worded(plan: Sequence[str], edits: Edits) -> list[list[str]]:

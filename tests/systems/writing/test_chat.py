@@ -64,7 +64,7 @@ def test_a_source_is_read_in_a_chat_that_has_taken_no_side():
     model = Scripted({"Go": ["Zoos save species."], "Well": ["No", "Yes"]})
     chat = Chat(model, DEBATE, ())
     chat.sentence("Go", lambda _: "")
-    assert [chat.apart().denies("Well?") for _ in range(2)] == [True, False]
+    assert [chat.apart().affirms("Well?") for _ in range(2)] == [False, True]
     assert [message["role"] for message in model.chats[-1]] == ["system", "user"]
     assert DEBATE.post in model.chats[-1][-1]["content"]
 

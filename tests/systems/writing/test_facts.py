@@ -30,6 +30,7 @@ def test_a_figure_is_known_in_digits_or_in_words(sentence, new):
         ("Australians gave up guns, and I think the US should too.", []),
         ('Buybacks help: "it worked," they said.', []),
         ("It's the owners' choice, and they don't mind.", []),
+        ("The Act's rules stand, unlike the Patriot Act.", ["Patriot"]),
         ("China did the same.", ["China"]),
         ("Canada did the same.", ["Canada"]),
         ("So says Harvard, and the anti-NRA lobby.", ["Harvard", "NRA"]),

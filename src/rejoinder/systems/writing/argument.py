@@ -45,15 +45,18 @@ class Argument:
         self._said += filter(None, [sentence := self.chat.sentence(request, fault, tries)])
         return sentence
 
-    def passed(self, line: str) -> str:
-        """A line of a plan up to its first faulty sentence. If that leaves nothing, a new one."""
+    def passed(self, line: str, is_users: bool) -> str:
+        """A line of a plan up to its first faulty sentence. If that leaves nothing, a new one.
+
+        A user's line is reworded. The model's own is replaced, since it would repeat the fault.
+        """
         kept: list[str] = []
         for sentence in prose_sentences(line):
             if fault := self.check.reasoning(sentence, self._said):
                 if kept or fault == "repeated":
                     break
-                request = f"{prompt('point', point=line)} {self.chat.advice(fault)}"
-                return self.written(request, tries=1)
+                request = prompt("point", point=line) if is_users else prompt("another")
+                return self.written(f"{request} {self.chat.advice(fault)}", tries=1)
             kept.append(sentence)
         self._said += kept
         return " ".join(kept)

@@ -15,7 +15,7 @@ from rejoinder.text.sentences import split_sentences
 
 PROMPTS = CONF / "writer.toml"
 SENTENCE_TOKENS = 80
-POINT_TOKENS = 72
+POINT_TOKENS = 90
 SHOWN_CHARACTERS = 600  # of the opinion and of a turn, since a CPU reads slowly
 
 
@@ -65,9 +65,9 @@ class Chat:
         other._messages = [Message(role="system", content=prompt("judge"))]
         return other
 
-    def denies(self, question: str) -> bool:
+    def affirms(self, question: str) -> bool:
         self.record(question, made := self._model.answer(self._asking(question), 1, bool))
-        return made.strip().lower() == "no"
+        return made.strip().lower() == "yes"
 
     def sentence(self, request: str, fault: Callable[[str], str], tries: int = 2) -> str:
         """The first sentence that has no fault, or else "".

@@ -22,6 +22,7 @@ _APPEAL = re.compile(
 )
 # Common words that are likelier to be names where they open a sentence.
 _ALSO_NAMES = {"Beijing", "Boeing", "Bush", "Chile", "China", "Japan", "Trump", "Turkey"}
+_SHORT_FORMS = {"Act", "Court"}  # "the Act" names nothing new, and a full name has other words
 _PROPER = {"Americans", "Congress", "Democrats", "God", "Republicans"}  # but no facts to make up
 
 
@@ -39,7 +40,7 @@ def new_names(sentence: str, known: str) -> list[str]:
         for clause in sentence.split(": ")
         for at, word in enumerate(_words(clause))
         if word[0].isupper() and len(word) > 1 and _name_key(word) not in seen
-        if at or _opens_as_name(word)
+        if word not in _SHORT_FORMS and (at or _opens_as_name(word))
     ]
     quoted = ["".join(found).strip(" .,") for found in _QUOTATION.findall(sentence)]
     links = [link for link in _LINK.findall(sentence) if link.strip(".,") not in known]

@@ -46,7 +46,7 @@ class Vetting:
 
 def _premise(chat: Chat, check: Check, source: Candidate) -> Premise | None:
     """Plainer words can show that it was on the wrong side after all. It is then left out."""
-    if chat.denies(prompt("vet", source=source.text)):
+    if chat.affirms(prompt("vet", source=source.text)):
         return None
     words, faults = len(source.text.split()), [""]
 
