@@ -103,6 +103,12 @@ def test_evidence_that_the_language_model_doubts_is_left_out(scripted):
     assert (reply.text, reply.evidence) == (" ".join([COUNTER, POINT, CLOSING]), ())
 
 
+def test_evidence_that_never_names_the_place_in_dispute_is_left_out(scripted):
+    counter = "Bike lanes do not make the streets of Oslo any safer."
+    reply = scripted({OPENS: [counter]}).reply("Bike lanes make the streets of Oslo safer.")
+    assert (reply.plan, reply.evidence) == ((counter, POINT), ())
+
+
 def test_points_are_counted_after_the_check_and_evidence_follows_the_one_that_it_fits(scripted):
     points = [
         "First, bike lanes clearly protect riders and prevent many crashes.",
@@ -198,6 +204,7 @@ def test_the_reply_that_is_served_is_the_one_that_is_scored(scripted, root_copy,
     monkeypatch.setattr(Scripted, "answer", answer)
     monkeypatch.setattr("rejoinder.systems.writing.premises.QUOTED_WORDS", 70)
     monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_BACKING", 0)
+    monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_FIT", -99)
     quick = [
         *ONE_SOURCE,
         "rebuttal.statements=4",

@@ -1,6 +1,12 @@
 import pytest
 
-from rejoinder.systems.writing.facts import appeals_to_research, new_figures, new_names, run_on
+from rejoinder.systems.writing.facts import (
+    appeals_to_research,
+    lacks_every_name,
+    new_figures,
+    new_names,
+    run_on,
+)
 
 SOURCE = 'Australia\'s U.S.-backed buyback took 650,000 guns in five years, or 20%. "It worked."'
 
@@ -40,6 +46,22 @@ def test_a_figure_is_known_in_digits_or_in_words(sentence, new):
 )
 def test_a_name_link_or_quotation_needs_a_source(sentence, new):
     assert new_names(sentence, SOURCE) == new
+
+
+@pytest.mark.parametrize(
+    ("place", "people"),
+    [("Cuba", "Cubans"), ("China", "Chinese"), ("Mexico", "Mexican"), ("Iran", "Iranian")],
+)
+def test_a_place_and_its_people_are_one_name(place, people):
+    assert new_names(f"Ask the {people} about America.", f"Trade with {place}.") == []
+    assert new_names(f"Trade with {place} or Iraq.", f"Ask the {people}.") == ["Iraq"]
+
+
+def test_a_text_on_another_place_lacks_the_claims_names():
+    claim = "Lift the embargo on Cuba."
+    assert lacks_every_name("The embargo on Syria failed.", claim)
+    assert not lacks_every_name("The Cuban embargo failed.", claim)
+    assert not lacks_every_name("The embargo on Syria failed.", "Lift the embargo.")
 
 
 def test_an_appeal_to_research_claims_a_source():

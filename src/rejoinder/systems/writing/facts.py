@@ -22,7 +22,9 @@ _APPEAL = re.compile(
 )
 # Common words that are likelier to be names where they open a sentence.
 _ALSO_NAMES = {"Beijing", "Boeing", "Bush", "Chile", "China", "Japan", "Trump", "Turkey"}
-_SHORT_FORMS = {"Act", "Court"}  # "the Act" names nothing new, and a full name has other words
+# They bring in no fact. A longer name that holds one of them is caught by its other words.
+_EVERYDAY = re.compile(r"Act|Court|Congress|Constitution|America(?:ns?)?|U\.?S\.?|United|States")
+_PEOPLE = re.compile(r"(?<=\w{3})(?:an|ese|[aioy])+$")  # parts "Cuban" from "Cuba"
 _PROPER = {"Americans", "Congress", "Democrats", "God", "Republicans"}  # but no facts to make up
 
 
@@ -40,11 +42,17 @@ def new_names(sentence: str, known: str) -> list[str]:
         for clause in sentence.split(": ")
         for at, word in enumerate(_words(clause))
         if word[0].isupper() and len(word) > 1 and _name_key(word) not in seen
-        if word not in _SHORT_FORMS and (at or _opens_as_name(word))
+        if not _EVERYDAY.fullmatch(word.rstrip(".")) and (at or _opens_as_name(word))
     ]
     quoted = ["".join(found).strip(" .,") for found in _QUOTATION.findall(sentence)]
     links = [link for link in _LINK.findall(sentence) if link.strip(".,") not in known]
     return [*names, *links, *(text for text in quoted if not holds(tokens, tokenized(text)))]
+
+
+def lacks_every_name(text: str, claim: str) -> bool:
+    """Whether the claim has names, and the text has none of them."""
+    names = new_names(claim, "")
+    return bool(names) and new_names(claim, text) == names
 
 
 def run_on(sentence: str) -> str:
@@ -69,4 +77,4 @@ def _opens_as_name(word: str) -> bool:
 
 
 def _name_key(word: str) -> str:
-    return word.lower().replace(".", "").removesuffix("s")[:NAME_LETTERS]
+    return _PEOPLE.sub("", word.lower().replace(".", "").removesuffix("s"))[:NAME_LETTERS]

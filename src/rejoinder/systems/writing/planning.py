@@ -6,12 +6,14 @@ from itertools import permutations
 from rejoinder.models.stance import Pair
 from rejoinder.systems.evidence.candidates import Candidate
 from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
+from rejoinder.systems.writing.facts import lacks_every_name
 from rejoinder.systems.writing.premises import QUOTED_WORDS, Premise
 from rejoinder.text.terms import search_terms
 
 CONSIDERED = 8  # of the best findings
 LEAST_BACKING = 0.25  # the stance model's probability that a statement is for the counter-claim
 BACKING_WEIGHT = 1.5
+LEAST_FIT = -5.0  # the reranker's logit. Below it, a statement is unclear away from its article
 FIT_WEIGHT = 0.15  # of the reranker's logit, for a statement and a line
 TERM_WEIGHT, MOST_TERMS = 0.3, 3  # for each word that they share, other than the subject's
 LONG_COST = 0.6  # a long statement must be shortened, which is slow and can fail
@@ -22,7 +24,8 @@ Fits = dict[Candidate, dict[str, float]]  # to each line
 
 def fitted(plan: Sequence[str], findings: Sequence[Finding], finder: EvidenceFinder) -> Fits:
     """The best first. A second reading, against the counter-claim, catches false friends."""
-    counter, best = plan[0], findings[:CONSIDERED]
+    counter = plan[0]
+    best = [one for one in findings if not _is_elsewhere(one.candidate, counter)][:CONSIDERED]
     stances = finder.stance.judge([Pair(counter, finding.candidate.text) for finding in best])
     merits = {
         one.candidate: one.merit
@@ -41,8 +44,14 @@ def fitted(plan: Sequence[str], findings: Sequence[Finding], finder: EvidenceFin
             + TERM_WEIGHT * min(len(shared), MOST_TERMS)
             - COUNTER_COST * (line == counter)
         )
+    clear = {one for (_, one), logit in zip(pairs, logits, strict=True) if logit >= LEAST_FIT}
     ranked = sorted(merits, key=lambda one: -merits[one] - max(fits[one].values()))
-    return {candidate: fits[candidate] for candidate in ranked}
+    return {candidate: fits[candidate] for candidate in ranked if candidate in clear}
+
+
+def _is_elsewhere(candidate: Candidate, counter: str) -> bool:
+    """To the models, an embargo on Syria is much the same subject as one on Cuba."""
+    return lacks_every_name(f"{candidate.passage.title} {candidate.passage.text}", counter)
 
 
 def placed(

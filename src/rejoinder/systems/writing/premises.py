@@ -14,7 +14,7 @@ from rejoinder.systems.writing.chat import Chat, prompt
 from rejoinder.systems.writing.check import Check
 
 SPARE_READINGS = 1  # of statements, beyond the number that is wanted
-QUOTED_WORDS = 45  # a statement of no more is quoted as it is, which is safest and costs no time
+QUOTED_WORDS = 50  # a statement of no more is quoted as it is, which is safest and costs no time
 LONGEST_QUOTE = 60  # words
 
 
