@@ -1,5 +1,6 @@
 """The evidence for a plan: which statements are worth a reading, and which line each then backs."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import permutations
 
@@ -17,7 +18,10 @@ LEAST_FIT = -5.0  # the reranker's logit. Below it, a statement is unclear away 
 FIT_WEIGHT = 0.15  # of the reranker's logit, for a statement and a line
 TERM_WEIGHT, MOST_TERMS = 0.3, 3  # for each word that they share, other than the subject's
 LONG_COST = 0.6  # a long statement must be shortened, which is slow and can fail
+VAGUE_COST = 1.5  # for an "it" or "this" that comes before any word of the subject
 COUNTER_COST = 0.9  # evidence reads better after a point than after the counter-claim
+
+_POINTER = re.compile(r"\b(?:it|this)\b(?! (?:is|was) \w+ (?:that|to)\b)", re.IGNORECASE)
 
 Fits = dict[Candidate, dict[str, float]]  # to each line
 
@@ -31,6 +35,7 @@ def fitted(plan: Sequence[str], findings: Sequence[Finding], finder: EvidenceFin
         one.candidate: one.merit
         + BACKING_WEIGHT * stance.supports
         - LONG_COST * (len(one.candidate.text.split()) > QUOTED_WORDS)
+        - VAGUE_COST * is_vague(one.candidate.text, counter)
         for one, stance in zip(best, stances, strict=True)
         if stance.supports >= LEAST_BACKING
     }
@@ -47,6 +52,12 @@ def fitted(plan: Sequence[str], findings: Sequence[Finding], finder: EvidenceFin
     clear = {one for (_, one), logit in zip(pairs, logits, strict=True) if logit >= LEAST_FIT}
     ranked = sorted(merits, key=lambda one: -merits[one] - max(fits[one].values()))
     return {candidate: fits[candidate] for candidate in ranked if candidate in clear}
+
+
+def is_vague(statement: str, counter: str) -> bool:
+    """As in "They praised it", where only the article says what was praised."""
+    before, *after = _POINTER.split(statement, maxsplit=1)
+    return bool(after) and set(search_terms(before)).isdisjoint(search_terms(counter))
 
 
 def _is_elsewhere(candidate: Candidate, counter: str) -> bool:
