@@ -104,7 +104,7 @@ class Writer(System):
         drafted = lines or chat.points(points, count, is_later)
         plan += filter(None, (argument.passed(line, bool(lines)) for line in drafted))
         # It is written now, while the model still has the chat in its memory.
-        closing = "" if is_later else _closing(argument)
+        closing = "" if is_later else argument.position(prompt("closing"), tries=1)
         backed, steps = self._premises(argument, request, points), []
         for line, sentences in zip(plan, _worded(plan, edits), strict=True):
             steps += [Step("claim", partial(argument.add, text, "claim")) for text in sentences]
@@ -124,7 +124,7 @@ class Writer(System):
         vetting = Vetting(argument.chat, argument.check)
         for side, sought, hints in searches if most else []:
             found = self._finder.find(self.retriever, sought, [side], allowed(request), hints)
-            fits = fitted(plan, found.sides[side], self._finder)
+            fits = fitted(plan, points.claim, found.sides[side], self._finder)
             if premises := vetting.premises(fits, most):
                 return placed(plan, premises, fits)
         return {}
@@ -142,13 +142,6 @@ def _opening(argument: Argument, request: Request, points: Points) -> str:
     argument.take_side(counter)
     latest = going_on(request.debate)
     return (latest and argument.written(latest)) or counter or PLAIN_DISSENT
-
-
-def _closing(argument: Argument) -> str:
-    """A model often keeps the capital that the sentence would have had without its "So"."""
-    sentence = argument.position(prompt("closing"), tries=1)
-    rest = sentence.removeprefix("So, ")
-    return sentence if rest == sentence else f"So, {run_on(rest)}"
 
 
 def _worded(plan: Sequence[str], edits: Edits) -> list[list[str]]:

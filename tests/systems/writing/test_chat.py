@@ -16,6 +16,7 @@ DEBATE = Debate("", "Zoos should close.")
         "Zoos save species.",
         '"Zoos save species."',
         "<think>What do I say to that?</think>Sure! Zoos save species.",
+        "That's a common misconception. Zoos save species.",
         "**Breeding**\nZoos save species.",
         "Here is my view:\n\n1. **Zoos** save species. They also",
     ],

@@ -1,6 +1,7 @@
 import pytest
 
 from rejoinder.systems.writing.facts import (
+    after_so,
     appeals_to_research,
     lacks_every_name,
     new_figures,
@@ -50,7 +51,14 @@ def test_a_name_link_or_quotation_needs_a_source(sentence, new):
 
 @pytest.mark.parametrize(
     ("place", "people"),
-    [("Cuba", "Cubans"), ("China", "Chinese"), ("Mexico", "Mexican"), ("Iran", "Iranian")],
+    [
+        ("Cuba", "Cubans"),
+        ("China", "Chinese"),
+        ("Mexico", "Mexican"),
+        ("Iran", "Iranian"),
+        ("India", "Indians"),
+        ("Afghanistan", "Afghans"),
+    ],
 )
 def test_a_place_and_its_people_are_one_name(place, people):
     assert new_names(f"Ask the {people} about America.", f"Trade with {place}.") == []
@@ -62,6 +70,20 @@ def test_a_text_on_another_place_lacks_the_claims_names():
     assert lacks_every_name("The embargo on Syria failed.", claim)
     assert not lacks_every_name("The Cuban embargo failed.", claim)
     assert not lacks_every_name("The embargo on Syria failed.", "Lift the embargo.")
+
+
+@pytest.mark.parametrize("claim", ["AI destroys jobs.", 'It is no "magic fix".', "Britain is hit."])
+def test_a_name_in_another_form_or_a_quotation_rules_no_text_out(claim):
+    assert not lacks_every_name("Artificial intelligence helps British firms.", claim)
+
+
+def test_a_common_word_vouches_for_no_name():
+    assert new_names("Ask Cato about Germany.", "Cats carry germs.") == ["Cato", "Germany"]
+
+
+def test_a_closing_keeps_the_capital_of_a_name_in_the_debate():
+    assert after_so("So, Apple must refuse.", "Make Apple unlock it.") == "So, Apple must refuse."
+    assert after_so("So, Taxes must fall.", "Taxes should rise.") == "So, taxes must fall."
 
 
 def test_an_appeal_to_research_claims_a_source():

@@ -16,6 +16,8 @@ _REASON = re.compile(r"\s+(?:- )?\**Reason\**:\**")
 _MARKUP = re.compile(
     r"^\s*(?:\d+[.)]|[-*\u2022#]+)\s+|\*\*[^*]*:\*\*|\*\*[^*]*\*\*:|\*\*|\bClaim: "
 )
+# A bare denial, such as "That's a misconception." The argument is in the sentence after it.
+_DENIAL = re.compile(r"^(?:That|This)(?:['\u2019]s| is)(?: [\w-]+){1,4}[.!](?: |$)")
 _WRAPPED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]?')
 # It can name no such study. The rest may stand as reasoning, which saves a rewrite.
 _APPEAL = re.compile(
@@ -50,4 +52,4 @@ def has_points(count: int, answer: str) -> bool:
 def _bare(line: str) -> str:
     line = " ".join(_MARKUP.sub("", line).split())
     line = wrapped[1] if (wrapped := _WRAPPED.fullmatch(line)) else line
-    return _APPEAL.sub(lambda found: found[1].upper(), line)
+    return _APPEAL.sub(lambda found: found[1].upper(), _DENIAL.sub("", line))

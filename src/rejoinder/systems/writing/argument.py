@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from rejoinder.records import Passage, Reply, Sentence, cited
 from rejoinder.systems.writing.chat import Chat, prompt, prompts
 from rejoinder.systems.writing.check import Check
+from rejoinder.systems.writing.facts import after_so
 from rejoinder.systems.writing.premises import Premise
 from rejoinder.text.prose import prose_sentences
 from rejoinder.text.terms import holds_any_form
@@ -66,7 +68,10 @@ class Argument:
 
     def position(self, request: str, tries: int) -> str:
         """As `written`, for a counter-claim or a conclusion, which may have been said before."""
-        sentence = self.chat.sentence(request, lambda s: self.check.reasoning(s, ()), tries)
+        tidy = partial(after_so, known=self.check.debate)
+        sentence = tidy(
+            self.chat.sentence(request, lambda s: self.check.reasoning(tidy(s), ()), tries)
+        )
         self._said += filter(None, [sentence])
         return sentence
 

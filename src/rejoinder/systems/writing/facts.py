@@ -8,6 +8,7 @@ from rejoinder.text.tagger import is_common_word
 from rejoinder.text.tokens import holds, split_words, tokenized
 
 NAME_LETTERS = 6  # that two forms of a name share, as "Australia" and "Australians" do
+STEM_LETTERS = 4  # enough to find a name that may be in any form, as "Britain" is in "British"
 
 _QUOTATION = re.compile(
     r'["\u201c]([^"\u201c\u201d]+)["\u201d]|(?<!\w)[\'\u2018](\S.*?\S)[\'\u2019](?!\w)'
@@ -22,9 +23,9 @@ _APPEAL = re.compile(
 )
 # Common words that are likelier to be names where they open a sentence.
 _ALSO_NAMES = {"Beijing", "Boeing", "Bush", "Chile", "China", "Japan", "Trump", "Turkey"}
-# They bring in no fact. A longer name that holds one of them is caught by its other words.
+# Plain reasoning needs these. A longer name that holds one of them is caught by its other words.
 _EVERYDAY = re.compile(r"Act|Court|Congress|Constitution|America(?:ns?)?|U\.?S\.?|United|States")
-_PEOPLE = re.compile(r"(?<=\w{3})(?:an|ese|[aioy])+$")  # parts "Cuban" from "Cuba"
+_PEOPLE = re.compile(r"(?<=\w{3})(?:i?an?|ese|[ioy])$")  # parts "Cuban" from "Cuba"
 _PROPER = {"Americans", "Congress", "Democrats", "God", "Republicans"}  # but no facts to make up
 
 
@@ -37,12 +38,14 @@ def new_names(sentence: str, known: str) -> list[str]:
     """The names, links and quotations that `known` lacks."""
     tokens = tokenized(known)
     seen = set(map(_name_key, re.findall(r"[\w.]+", tokens)))
+    places = {_place_key(word) for word in _words(known) if word.istitle() and _opens_as_name(word)}
     names = [
         word
         for clause in sentence.split(": ")
         for at, word in enumerate(_words(clause))
         if word[0].isupper() and len(word) > 1 and _name_key(word) not in seen
-        if not _EVERYDAY.fullmatch(word.rstrip(".")) and (at or _opens_as_name(word))
+        if _place_key(word) not in places and not _EVERYDAY.fullmatch(word.rstrip("."))
+        if at or _opens_as_name(word)
     ]
     quoted = ["".join(found).strip(" .,") for found in _QUOTATION.findall(sentence)]
     links = [link for link in _LINK.findall(sentence) if link.strip(".,") not in known]
@@ -50,9 +53,18 @@ def new_names(sentence: str, known: str) -> list[str]:
 
 
 def lacks_every_name(text: str, claim: str) -> bool:
-    """Whether the claim has names, and the text has none of them."""
-    names = new_names(claim, "")
-    return bool(names) and new_names(claim, text) == names
+    """Whether the claim has names, and the text none of them. It might spell out an acronym."""
+    names = [name for name in new_names(claim, "") if name.istitle() and name.isalpha()]
+    stems = {word[:STEM_LETTERS].lower() for word in _words(text)}
+    return bool(names) and stems.isdisjoint(name[:STEM_LETTERS].lower() for name in names)
+
+
+def after_so(sentence: str, known: str) -> str:
+    """A model often keeps the capital that a closing would have had without its "So"."""
+    rest = sentence.removeprefix("So, ")
+    first, *_ = *_words(rest), ""
+    is_name = re.search(rf"[\w,] {re.escape(first)}\b", known)
+    return sentence if rest == sentence or is_name else f"So, {run_on(rest)}"
 
 
 def run_on(sentence: str) -> str:
@@ -77,4 +89,8 @@ def _opens_as_name(word: str) -> bool:
 
 
 def _name_key(word: str) -> str:
-    return _PEOPLE.sub("", word.lower().replace(".", "").removesuffix("s"))[:NAME_LETTERS]
+    return word.lower().replace(".", "").removesuffix("s")[:NAME_LETTERS]
+
+
+def _place_key(word: str) -> str:
+    return _PEOPLE.sub("", word.lower().rstrip(".").removesuffix("s"))

@@ -26,10 +26,12 @@ _POINTER = re.compile(r"\b(?:it|this)\b(?! (?:is|was) \w+ (?:that|to)\b)", re.IG
 Fits = dict[Candidate, dict[str, float]]  # to each line
 
 
-def fitted(plan: Sequence[str], findings: Sequence[Finding], finder: EvidenceFinder) -> Fits:
+def fitted(
+    plan: Sequence[str], claim: str, findings: Sequence[Finding], finder: EvidenceFinder
+) -> Fits:
     """The best first. A second reading, against the counter-claim, catches false friends."""
     counter = plan[0]
-    best = [one for one in findings if not _is_elsewhere(one.candidate, counter)][:CONSIDERED]
+    best = [one for one in findings if not _is_elsewhere(one.candidate, claim)][:CONSIDERED]
     stances = finder.stance.judge([Pair(counter, finding.candidate.text) for finding in best])
     merits = {
         one.candidate: one.merit
@@ -60,9 +62,9 @@ def is_vague(statement: str, counter: str) -> bool:
     return bool(after) and set(search_terms(before)).isdisjoint(search_terms(counter))
 
 
-def _is_elsewhere(candidate: Candidate, counter: str) -> bool:
+def _is_elsewhere(candidate: Candidate, claim: str) -> bool:
     """To the models, an embargo on Syria is much the same subject as one on Cuba."""
-    return lacks_every_name(f"{candidate.passage.title} {candidate.passage.text}", counter)
+    return lacks_every_name(f"{candidate.passage.title} {candidate.passage.text}", claim)
 
 
 def placed(
