@@ -138,6 +138,11 @@ def test_in_a_debate_it_takes_its_side_and_then_answers_the_last_turn(scripted):
     assert reply.plan == (answer, POINT)
 
 
+def test_a_turn_that_it_fails_to_answer_gets_a_new_argument(scripted):
+    history = [COUNTER, "Riders feel much safer in their own lane."]
+    assert scripted({"different argument": [POINT]}).reply(OPINION, history).plan == (POINT,)
+
+
 def test_a_turn_that_makes_no_point_gets_a_new_argument(scripted):
     reply = scripted({"already said": [POINT]}).reply(OPINION, [COUNTER, "Nonsense."])
     assert (reply.plan, CLOSING in reply.text) == ((POINT,), False)

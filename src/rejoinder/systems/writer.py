@@ -140,8 +140,11 @@ def _opening(argument: Argument, request: Request, points: Points) -> str:
     if not (counter := argument.position(asking, tries=2)):
         chat.record(asking, prompt("dissent", claim=points.claim))
     argument.take_side(counter)
-    latest = going_on(request.debate)
-    return (latest and argument.written(latest)) or counter or PLAIN_DISSENT
+    if latest := going_on(request.debate):  # to say the counter-claim again is the last resort
+        counter = (
+            argument.written(latest) or argument.written(prompt("another"), tries=1) or counter
+        )
+    return counter or PLAIN_DISSENT
 
 
 def _worded(plan: Sequence[str], edits: Edits) -> list[list[str]]:
