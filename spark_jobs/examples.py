@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
+from importlib.resources.abc import Traversable
 from typing import cast
 
 from pyspark.sql import DataFrame
@@ -61,7 +61,7 @@ def count_example(example: Row, tally: Tally) -> None:
     tally.counted.update(f"{sentence['style']}_sentences" for sentence in example["sentences"])
 
 
-def _word_lists(settings: Settings) -> list[Path]:
+def _word_lists(settings: Settings) -> list[Traversable]:
     own = settings.examples
     reads_nouns = own.bank == "subject" or own.selection == "closest"
     return [locate("style", own.styles), *[LIGHT_NOUNS] * reads_nouns]
