@@ -91,13 +91,13 @@ def documents_root(folder):
     return folder / "root"
 
 
-def assert_served_as_scored(path, reference):
+def assert_served_as_scored(path, reference, overrides=()):
     """The whole reply, to every test debate as it was typed, some of which have a history.
 
     A system that is only for comparisons is asked directly, as `Replier` would ask it.
     """
     root, config = Root(path), load_system(reference)
-    replier = Replier(path, systems=[reference])
+    replier = Replier(path, systems=[reference], overrides=overrides)
     scored = read_replies(root, root.current(f"outputs/{config.name}"))
     settings = continuing(str(path), None, None, None).settings
     if not is_served(config):

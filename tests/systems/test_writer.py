@@ -7,6 +7,7 @@ import pytest
 
 from rejoinder.context import continuing
 from rejoinder.reply import Replier, UserError
+from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
 from rejoinder.systems.writer import NO_EVIDENCE
 from support.commands import rejoinder, show
 from support.replies import AGAINST_LANES, assert_served_as_scored
@@ -206,17 +207,17 @@ def test_the_reply_that_is_served_is_the_one_that_is_scored(scripted, root_copy,
         letters = sum(len(message["content"]) for message in chat)
         return f"That is a {'very ' * (letters % 7)}bad and {'most ' * (letters % 5)}wrong idea."
 
+    def judged(self, side, points, leads):  # such nonsense would find no evidence
+        return [Finding(lead.candidate, lead.point, 1, lead.chance) for lead in leads]
+
     monkeypatch.setattr(Scripted, "answer", answer)
+    monkeypatch.setattr(EvidenceFinder, "_judged", judged)
+    monkeypatch.setattr("rejoinder.systems.evidence.finder.LEAST_CHANCE", 0)
     monkeypatch.setattr("rejoinder.systems.writing.premises.QUOTED_WORDS", 70)
     monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_BACKING", 0)
     monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_FIT", -99)
-    quick = [
-        *ONE_SOURCE,
-        "rebuttal.statements=4",
-        "rebuttal.shortlist=2",
-        "rebuttal.confidence=0.01",
-    ]
+    quick = [*ONE_SOURCE, "rebuttal.statements=4", "rebuttal.shortlist=2", "rebuttal.relevance=-99"]
     done = rejoinder("generate", "writer", "--root", root_copy, *(f"--set={s}" for s in quick))
     assert done.status == 0, done.err
     assert any(s["lead"] for row in show("outputs/writer", root_copy) for s in row["sentences"])
-    assert_served_as_scored(root_copy, "writer")
+    assert_served_as_scored(root_copy, "writer", quick)
