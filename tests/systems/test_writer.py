@@ -80,7 +80,7 @@ def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scrip
     [
         ("Bike lanes clearly protect riders and prevent many crashes.", "must argue against"),
         ("Bike lanes raise the risk of a crash by 30 percent.", "no source"),
-        ("Bike lanes failed to protect riders in Copenhagen.", "no source"),
+        ("Bike lanes failed to protect riders in Copenhagen.", "these words: Copenhagen"),
         ("Painted lanes are a danger, according to experts.", "no source"),
         ("Paint on a road protects", "whole sentence"),
         ("Sorry, here is another try.", "whole sentence"),
@@ -125,6 +125,11 @@ def test_points_are_counted_after_the_check_and_evidence_follows_the_one_that_it
         REPORT,
         CLOSING,
     ]
+
+
+def test_a_closing_that_only_repeats_the_counter_claim_is_left_out(scripted):
+    reply = scripted({CLOSES: [f"So, {COUNTER.lower()}"]}).reply(OPINION)
+    assert reply.sentences[-1].text == POINT
 
 
 def test_a_closing_keeps_no_stray_capital(scripted):

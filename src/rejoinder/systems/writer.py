@@ -105,6 +105,8 @@ class Writer(System):
         plan += filter(None, (argument.passed(line, bool(lines)) for line in drafted))
         # It is written now, while the model still has the chat in its memory.
         closing = "" if is_later else argument.position(prompt("closing"), tries=1)
+        if closing.lower().endswith(plan[0].lower()):
+            closing = ""
         backed, steps = self._premises(argument, request, points), []
         for line, sentences in zip(plan, _worded(plan, edits), strict=True):
             steps += [Step("claim", partial(argument.add, text, "claim")) for text in sentences]

@@ -56,6 +56,15 @@ def test_points_are_told_apart_however_a_model_lists_them(answer):
     ]
 
 
+@pytest.mark.parametrize("name", ["Obamacare", "The Obama law"])
+def test_another_name_for_the_subject_gives_way_to_the_first(name):
+    within = name.replace("The", "the")
+    answer = f"Ending {within}, also known as the Affordable Care Act (ACA), hurts."
+    assert items(f"{answer} The ACA's critics err. So keep the Affordable Care Act.") == [
+        [f"Ending {within} hurts.", f"{name}'s critics err.", f"So keep {within}."]
+    ]
+
+
 def test_what_studies_have_not_shown_is_not_turned_into_a_claim():
     doubt = "Studies have not shown that zoos save species."
     assert items(doubt) == [[doubt]]

@@ -19,6 +19,11 @@ _MARKUP = re.compile(
 # A bare denial, such as "That's a misconception." The argument is in the sentence after it.
 _DENIAL = re.compile(r"^(?:That|This)(?:['\u2019]s| is)(?: [\w-]+){1,4}[.!](?: |$)")
 _WRAPPED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]?')
+# "Obamacare, also known as the Affordable Care Act (ACA),"
+_ALIAS = re.compile(
+    r"\b(?P<name>[Tt]he [A-Z][\w-]*(?: (?!of )[\w-]+){0,2}|[A-Z][\w-]*), (?:\w+ )?known as "
+    r"(?:the )?(?P<long>[A-Z][\w -]+?)(?: \((?P<short>[A-Z]+)\))?,"
+)
 # It can name no such study. The rest may stand as reasoning, which saves a rewrite.
 _APPEAL = re.compile(
     r"(?:^|(?<=[.!?] ))(?:Studies|Research|Data|Evidence)"
@@ -29,7 +34,7 @@ _APPEAL = re.compile(
 
 def items(answer: str) -> list[list[str]]:
     """Each item's sentences, without marks, headings, lead-ins and openings such as "Sure!"."""
-    text = _REASON.sub("", _THINKING.sub("", answer))
+    text = _without_aliases(_REASON.sub("", _THINKING.sub("", answer)))
     lines = _ORDINAL.sub(lambda found: "\n" + found[1].upper(), text).split("\n")
     found = (
         [sentence for sentence in prose_sentences(line) if len(sentence.split()) >= MIN_WORDS]
@@ -47,6 +52,19 @@ def has_sentence(answer: str) -> bool:
 def has_points(count: int, answer: str) -> bool:
     found = items(answer)
     return len(found) > count or (len(found) == count and len(found[-1]) > POINT_SENTENCES)
+
+
+def _without_aliases(text: str) -> str:
+    """Another name for the subject has no source, and would cost each sentence that has it."""
+    if not (found := _ALIAS.search(text)):
+        return text
+    name = re.sub("^The ", "the ", found["name"])
+    aliases = "|".join(map(re.escape, filter(None, [found["long"], found["short"]])))
+
+    def named(alias: re.Match[str]) -> str:
+        return name[0].upper() + name[1:] if alias[0].startswith("The ") else name
+
+    return re.sub(rf"\b(?:[Tt]he )?(?:{aliases})\b", named, text.replace(found[0], found["name"]))
 
 
 def _bare(line: str) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 from rejoinder.records import Passage, Reply, Sentence, cited
 from rejoinder.systems.writing.chat import Chat, prompt, prompts
 from rejoinder.systems.writing.check import Check
-from rejoinder.systems.writing.facts import after_so
+from rejoinder.systems.writing.facts import after_so, new_names
 from rejoinder.systems.writing.premises import Premise
 from rejoinder.text.prose import prose_sentences
 from rejoinder.text.terms import holds_any_form
@@ -48,17 +48,13 @@ class Argument:
         return sentence
 
     def passed(self, line: str, is_users: bool) -> str:
-        """A line of a plan up to its first faulty sentence. If that leaves nothing, a new one.
-
-        A user's line is reworded. The model's own is replaced, since it would repeat the fault.
-        """
+        """A line of a plan up to its first faulty sentence. If that leaves nothing, a new one."""
         kept: list[str] = []
         for sentence in prose_sentences(line):
             if fault := self.check.reasoning(sentence, self._said):
                 if kept or fault == "repeated":
                     break
-                request = prompt("point", point=line) if is_users else prompt("another")
-                return self.written(f"{request} {self.chat.advice(fault)}", tries=1)
+                return self._redone(line if is_users else sentence, fault, is_users)
             kept.append(sentence)
         self._said += kept
         return " ".join(kept)
@@ -92,6 +88,16 @@ class Argument:
         evidence = cited((passage, ()) for passage in self._sources)
         sentences, plan = tuple(self.sentences), tuple(self.plan)
         return Reply(system, self.text, sentences, evidence, notes=notes, plan=plan)
+
+    def _redone(self, line: str, fault: str, is_users: bool) -> str:
+        """A user's line is reworded, as is one whose names can be left out.
+
+        Any other is replaced, since the model would repeat the fault.
+        """
+        names = new_names(line, self.check.debate) if fault == "unsourced" else []
+        request = prompt("point", point=line) if is_users or names else prompt("another")
+        avoid = [prompt("avoid", phrases=", ".join(names))] if names else []
+        return self.written(" ".join([request, self.chat.advice(fault), *avoid]), tries=1)
 
     def _append(self, sentence: Sentence) -> None:
         tokens = tokenized(sentence.text)

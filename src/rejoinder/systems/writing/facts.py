@@ -24,7 +24,9 @@ _APPEAL = re.compile(
 # Common words that are likelier to be names where they open a sentence.
 _ALSO_NAMES = {"Beijing", "Boeing", "Bush", "Chile", "China", "Japan", "Trump", "Turkey"}
 # Plain reasoning needs these. A longer name that holds one of them is caught by its other words.
-_EVERYDAY = re.compile(r"Act|Court|Congress|Constitution|America(?:ns?)?|U\.?S\.?|United|States")
+_EVERYDAY = re.compile(
+    r"Act|Court|Congress|Constitution|First|Second|Amendment|America(?:ns?)?|U\.?S\.?|United|States"
+)
 _PEOPLE = re.compile(r"(?<=\w{3})(?:i?an?|ese|[ioy])$")  # parts "Cuban" from "Cuba"
 _PROPER = {"Americans", "Congress", "Democrats", "God", "Republicans"}  # but no facts to make up
 
