@@ -221,6 +221,7 @@ def test_the_reply_that_is_served_is_the_one_that_is_scored(scripted, root_copy,
     monkeypatch.setattr("rejoinder.systems.writing.premises.QUOTED_WORDS", 70)
     monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_BACKING", 0)
     monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_FIT", -99)
+    monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_WORTH", -99)
     quick = [*ONE_SOURCE, "rebuttal.statements=4", "rebuttal.shortlist=2", "rebuttal.relevance=-99"]
     done = rejoinder("generate", "writer", "--root", root_copy, *(f"--set={s}" for s in quick))
     assert done.status == 0, done.err
