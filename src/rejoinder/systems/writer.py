@@ -108,7 +108,8 @@ class Writer(System):
         if closing.lower().endswith(plan[0].lower()):
             closing = ""
         backed, steps = self._premises(argument, request, points), []
-        for line, sentences in zip(plan, _worded(plan, edits), strict=True):
+        worded = _worded(plan, edits, argument.check.debate)
+        for line, sentences in zip(plan, worded, strict=True):
             steps += [Step("claim", partial(argument.add, text, "claim")) for text in sentences]
             if line in backed:
                 steps.append(Step("premise", partial(argument.cite, backed[line])))
@@ -149,13 +150,15 @@ def _opening(argument: Argument, request: Request, points: Points) -> str:
     return counter or PLAIN_DISSENT
 
 
-def _worded(plan: Sequence[str], edits: Edits) -> list[list[str]]:
+def _worded(plan: Sequence[str], edits: Edits, known: str) -> list[list[str]]:
     """Each line's sentences. The points are counted off, unless the user has set their order."""
     counter, *points = plan
     ordinals = prompts()["ordinals"][: len(points)]
     is_free = not (edits.plan or edits.styles) and edits.allows(tokenized(" ".join(ordinals)))
     if is_free and len(points) > 1:
-        points = [f"{word} {run_on(point)}" for word, point in zip(ordinals, points, strict=True)]
+        points = [
+            f"{word} {run_on(point, known)}" for word, point in zip(ordinals, points, strict=True)
+        ]
     return [[counter], *map(prose_sentences, points)]
 
 

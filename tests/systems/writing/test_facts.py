@@ -97,5 +97,11 @@ def test_only_a_name_keeps_its_capital_after_a_comma(name):
     assert run_on("Self-driving cars crash.") == "self-driving cars crash."
 
 
+def test_a_rare_word_is_told_from_a_name_by_its_ending_or_by_the_debate():
+    assert run_on("Encryption helps.") == "encryption helps."
+    assert run_on("Allowing Medicare to bargain helps.").startswith("allowing")
+    assert run_on("Arctic oil pays.", "Leave the Arctic alone.") == "Arctic oil pays."
+
+
 def test_a_word_after_a_colon_is_no_name():
     assert new_names("It costs more: By law, cities pay Boeing.", "") == ["Boeing"]

@@ -28,7 +28,9 @@ _EVERYDAY = re.compile(
     r"Act|Court|Congress|Constitution|First|Second|Amendment|America(?:ns?)?|U\.?S\.?|United|States"
 )
 _PEOPLE = re.compile(r"(?<=\w{3})(?:i?an?|ese|[ioy])$")  # parts "Cuban" from "Cuba"
-_PROPER = {"Americans", "Congress", "Democrats", "God", "Republicans"}  # but no facts to make up
+# These keep their capital too, but are no facts to make up.
+_PROPER = {"Americans", "Congress", "Democrats", "God", "Medicaid", "Medicare", "Republicans"}
+_COMMON_ENDINGS = ("ing", "tion", "ment", "ness")
 
 
 def new_figures(sentence: str, known: str) -> list[str]:
@@ -64,17 +66,16 @@ def lacks_every_name(text: str, claim: str) -> bool:
 def after_so(sentence: str, known: str) -> str:
     """A model often keeps the capital that a closing would have had without its "So"."""
     rest = sentence.removeprefix("So, ")
-    first, *_ = *_words(rest), ""
-    is_name = re.search(rf"[\w,] {re.escape(first)}\b", known)
-    return sentence if rest == sentence or is_name else f"So, {run_on(rest)}"
+    return sentence if rest == sentence else f"So, {run_on(rest, known)}"
 
 
-def run_on(sentence: str) -> str:
-    """As it reads after a comma. A name keeps its capital."""
+def run_on(sentence: str, known: str = "") -> str:
+    """As it reads after a comma. A name keeps its capital, as does what `known` writes as one."""
     first, second, *_ = *_words(sentence), "", ""
-    is_name = first == "I" or _opens_as_name(first) or first in _PROPER
     is_longer_name = second.istitle() and is_content_word(first.lower())
-    return sentence if is_name or is_longer_name else sentence[0].lower() + sentence[1:]
+    looks_so = (is_longer_name or _opens_as_name(first)) and not first.endswith(_COMMON_ENDINGS)
+    is_known = first in {"I", *_PROPER, *_ALSO_NAMES, *re.findall(r"(?<=[\w,] )\w+", known)}
+    return sentence if looks_so or is_known else sentence[0].lower() + sentence[1:]
 
 
 def appeals_to_research(sentence: str) -> bool:
