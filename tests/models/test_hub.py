@@ -26,12 +26,12 @@ def fetched(name, **variables):
 def test_every_default_model_is_pinned():
     settings = flatten(load_settings())
     keys = ["realiser.model", "rebuttal.reranker", "stance.model", "stance_training.base"]
-    keys += ["stance.screener", "writer.model", "writer.support"]
+    keys += ["stance.screener", "writer.model", "writer.citer", "writer.support"]
     names = [
         settings[key] for key in [*keys, "judges.opposition", "judges.support", "judges.similarity"]
     ]
     bases = [json.loads(file.read_text())["base"] for file in ADAPTERS.glob("*/stance.json")]
-    assert len(set(bases)) == 3  # the judge shares no weights with the two that systems use
+    assert len(set(bases)) == 3  # the judge shares no weights with those that systems use
     assert all("@" in pinned(name) or own_folder(name) for name in names + bases)
 
 

@@ -7,7 +7,6 @@ import pytest
 
 from rejoinder.context import continuing
 from rejoinder.reply import Replier, UserError
-from rejoinder.systems.evidence.finder import EvidenceFinder, Finding
 from rejoinder.systems.writer import NO_EVIDENCE
 from support.commands import rejoinder, show
 from support.replies import AGAINST_LANES, assert_served_as_scored
@@ -22,7 +21,6 @@ REPORT = "A study of 4,000 crashes found that bike lanes did not make the street
 CLOSING = "So the money is wasted, and the danger remains."
 # Words of the requests in conf/writer.toml.
 OPENS, PLANS, REPORTS, CLOSES = "opposite view", "best arguments", "Shorten", "Sum up"
-VETS = "Yes or No"
 ONE_SOURCE = [*SMALL_WRITER, "writer.sources=1"]
 SCRIPT = {OPENS: [COUNTER], PLANS: [f"1. {POINT}"], REPORTS: [REPORT], CLOSES: [CLOSING]}
 
@@ -99,9 +97,24 @@ def test_evidence_whose_plain_words_agree_with_the_opinion_is_left_out(scripted)
     assert (reply.text, reply.evidence) == (" ".join([COUNTER, POINT, CLOSING]), ())
 
 
-def test_evidence_that_the_language_model_doubts_is_left_out(scripted):
-    reply = scripted({VETS: ["Yes"] * 2}).reply(OPINION)
-    assert (reply.text, reply.evidence) == (" ".join([COUNTER, POINT, CLOSING]), ())
+def test_only_a_statement_that_gives_a_reason_against_the_opinion_is_cited(scripted, monkeypatch):
+    """The documents also hold praise for the lanes, and news that takes no side."""
+    monkeypatch.setattr("rejoinder.systems.writing.premises.QUOTED_WORDS", 50)
+    reply = scripted(points="writer.sources=6").reply(OPINION)
+    quotes = {sentence.text for sentence in reply.sentences if sentence.kind == "quote"}
+    assert {AGAINST_LANES[0]} <= quotes <= set(AGAINST_LANES)
+
+
+def test_a_plain_demand_is_turned_round_unless_that_needs_a_banned_word(scripted):
+    opinion, written = "Bike lanes should be built.", "Bike lanes are a waste of money."
+    assert scripted().reply(opinion).plan[0] == "Bike lanes should not be built."
+    assert scripted({OPENS: [written]}).reply(opinion, ban="built").plan[0] == written
+
+
+def test_a_point_that_loses_its_reason_is_given_another(scripted):
+    bare, why = "Bike lanes do not prevent crashes.", "Mere paint cannot stop a turning truck."
+    script = {PLANS: [f"{bare} They failed in Copenhagen."], "Explain why": [why]}
+    assert scripted(script).reply(OPINION).plan == (COUNTER, f"{bare} {why}")
 
 
 def test_evidence_that_never_names_the_place_in_dispute_is_left_out(scripted):
@@ -127,9 +140,11 @@ def test_points_are_counted_after_the_check_and_evidence_follows_the_one_that_it
     ]
 
 
-def test_a_closing_that_only_repeats_the_counter_claim_is_left_out(scripted):
-    reply = scripted({CLOSES: [f"So, {COUNTER.lower()}"]}).reply(OPINION)
-    assert reply.sentences[-1].text == POINT
+@pytest.mark.parametrize(
+    "closing", [f"So, {COUNTER.lower()}", "So, despite their merits, the lanes are a danger."]
+)
+def test_a_closing_that_only_repeats_or_that_concedes_is_left_out(scripted, closing):
+    assert scripted({CLOSES: [closing]}).reply(OPINION).sentences[-1].text == POINT
 
 
 def test_a_closing_keeps_no_stray_capital(scripted):
@@ -212,17 +227,11 @@ def test_the_reply_that_is_served_is_the_one_that_is_scored(scripted, root_copy,
         letters = sum(len(message["content"]) for message in chat)
         return f"That is a {'very ' * (letters % 7)}bad and {'most ' * (letters % 5)}wrong idea."
 
-    def judged(self, side, points, leads):  # such nonsense would find no evidence
-        return [Finding(lead.candidate, lead.point, 1, lead.chance) for lead in leads]
-
     monkeypatch.setattr(Scripted, "answer", answer)
-    monkeypatch.setattr(EvidenceFinder, "_judged", judged)
-    monkeypatch.setattr("rejoinder.systems.evidence.finder.LEAST_CHANCE", 0)
     monkeypatch.setattr("rejoinder.systems.writing.premises.QUOTED_WORDS", 70)
-    monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_BACKING", 0)
-    monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_FIT", -99)
-    monkeypatch.setattr("rejoinder.systems.writing.planning.LEAST_WORTH", -99)
-    quick = [*ONE_SOURCE, "rebuttal.statements=4", "rebuttal.shortlist=2", "rebuttal.relevance=-99"]
+    for floor in ("LEAST_WORTH", "LEAST_FIT", "LEAST_LATER_FIT"):  # or nonsense finds no evidence
+        monkeypatch.setattr(f"rejoinder.systems.writing.citing.{floor}", -99)
+    quick = [*ONE_SOURCE, "rebuttal.statements=4"]
     done = rejoinder("generate", "writer", "--root", root_copy, *(f"--set={s}" for s in quick))
     assert done.status == 0, done.err
     assert any(s["lead"] for row in show("outputs/writer", root_copy) for s in row["sentences"])

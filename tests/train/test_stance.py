@@ -1,14 +1,18 @@
 import json
 from collections import Counter
+from pathlib import Path
 from random import Random
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from rejoinder.corpus.stance_pairs import Labelled
 from rejoinder.evaluate.agreement import macro_f1
+from rejoinder.models.pretrained.hub import ADAPTERS
 from rejoinder.models.pretrained.loading import load_pretrained
 from rejoinder.models.stance import Pair
+from rejoinder.models.stance.folder import WEIGHTS
 from rejoinder.models.stance.network import new_network
 from rejoinder.train.tasks.stance_examples import reworded, written_examples
 from support.commands import rejoinder
@@ -42,6 +46,13 @@ def test_a_written_texts_side_cannot_be_learnt_without_the_claim():
     )
     assert validation
     assert training.isdisjoint(validation)
+
+
+def test_only_the_written_citations_teach_quality():
+    assert {example.quality for example in written_examples(Random(0))} == {None}
+    rated = {(e.stance, e.quality) for e in written_examples(Random(0), "citations")}
+    sided = {(side, quality) for side in ("for", "against") for quality in (0, 1)}
+    assert rated == {*sided, ("neutral", 0), ("neutral", None)}
 
 
 @pytest.mark.hub
@@ -92,3 +103,14 @@ def test_it_learns_from_a_users_labels_and_its_folder_labels_pairs(tmp_path):
         rejoinder("stance", write_lines(tmp_path / "new.jsonl", [pair]), *own).out
     )
     assert labelled["stance"] == "against"
+
+
+@pytest.mark.hub
+def test_training_can_go_on_from_a_stance_model(tmp_path):
+    """With a rate of 0 the weights stay as they were, which a new adapter's would not match."""
+    chosen = ["start=rejoinder-screener", "written_pairs=4", "validation_pairs=4", "rank=2"]
+    settings = [f"--set=stance_training.{s}" for s in [*chosen, "learning_rate=0"]]
+    done = rejoinder("train", "stance", "--root", tmp_path / "root", *settings)
+    assert done.status == 0, done.err
+    folders = Path(done.out.strip()), ADAPTERS / "rejoinder-screener"
+    torch.testing.assert_close(*(load_file(folder / WEIGHTS) for folder in folders))

@@ -18,7 +18,7 @@ from rejoinder.models.stance import Label, Pair
 from rejoinder.text.stopwords import content_words
 from rejoinder.text.tokens import tokenized
 
-WRITTEN = CONF / "stance" / "topics.toml"
+WRITTEN = {name: CONF / "stance" / f"{name}.toml" for name in ("topics", "citations")}
 HELD_OUT_EVERY = 30  # one written topic in so many is for validation
 OFF_TOPIC_SHARE = 0.5  # of the written arguments, which also meet a claim of another topic
 REWORDED_SHARE = 0.35  # of people's pairs
@@ -49,10 +49,12 @@ class Topic:
     arguments_a: list[str]
     arguments_b: list[str]
     neutral: list[str]
+    mentions_a: Sequence[str] = ()  # they lean to a side, but would make poor citations
+    mentions_b: Sequence[str] = ()
 
 
-def written_examples(random: Random) -> list[Labelled]:
-    topics = [Topic(**topic) for topic in read_toml(WRITTEN)["topic"]]
+def written_examples(random: Random, name: str = "topics") -> list[Labelled]:
+    topics = [Topic(**topic) for topic in read_toml(WRITTEN[name])["topic"]]
     claims_with: dict[str, list[tuple[Topic, str]]] = defaultdict(list)
     for topic in topics:
         for claim in topic.claims_a + topic.claims_b:
@@ -81,16 +83,23 @@ def reworded(examples: Sequence[Labelled], random: Random) -> Iterator[Labelled]
 
 
 def _on_topic(topic: Topic, random: Random) -> Iterator[Labelled]:
-    """An argument meets a claim of each side, so that only the claim decides its label."""
-    for arguments, own, other in (
-        (topic.arguments_a, topic.claims_a, topic.claims_b),
-        (topic.arguments_b, topic.claims_b, topic.claims_a),
+    """An argument meets a claim of each side, so that only the claim decides its label.
+
+    Only a topic with mentions teaches quality, since only it has bad examples beside the good.
+    """
+    good, poor = (1.0, 0.0) if topic.mentions_a else (None, None)
+    for arguments, mentions, own, other in (
+        (topic.arguments_a, topic.mentions_a, topic.claims_a, topic.claims_b),
+        (topic.arguments_b, topic.mentions_b, topic.claims_b, topic.claims_a),
     ):
         for text in arguments:
-            yield Labelled(Pair(random.choice(own), text), "for")
-            yield Labelled(Pair(random.choice(other), text), "against")
+            yield Labelled(Pair(random.choice(own), text), "for", good)
+            yield Labelled(Pair(random.choice(other), text), "against", good)
+        for text in mentions:
+            claim = random.choice(own + other)
+            yield Labelled(Pair(claim, text), "for" if claim in own else "against", poor)
     for text in topic.neutral:
-        yield Labelled(Pair(random.choice(topic.claims_a + topic.claims_b), text), "neutral")
+        yield Labelled(Pair(random.choice(topic.claims_a + topic.claims_b), text), "neutral", poor)
 
 
 def _off_topic(

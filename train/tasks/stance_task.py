@@ -20,8 +20,8 @@ from rejoinder.devices.world import World
 from rejoinder.evaluate.agreement import macro_f1
 from rejoinder.models.pretrained.hub import folder_digests, pinned
 from rejoinder.models.stance import LABELS
-from rejoinder.models.stance.folder import Description
-from rejoinder.models.stance.network import new_network, save_network
+from rejoinder.models.stance.folder import Description, open_folder
+from rejoinder.models.stance.network import new_network, resumed_network, save_network
 from rejoinder.sources.paths import expand
 from rejoinder.store.paths import AnyPath, content_id, copy_folder
 from rejoinder.store.root import Recipe, Result, Root
@@ -40,6 +40,7 @@ WARM_UP_SHARE = 0.05  # of the steps, after which the rate falls in a line to 0
 LABEL_SMOOTHING = 0.03  # some labels are wrong, and a reply compares confidences
 
 _SECTION = "stance_training"
+_START = f"{_SECTION}.start"
 
 
 class StanceTask(InMemoryTask):
@@ -55,7 +56,8 @@ class StanceTask(InMemoryTask):
         random = Random(own.seed)
         self._training: list[Labelled] = []
         self._validation: list[list[Labelled]] = []  # a list for each source, which count alike
-        for number, source in enumerate([written_examples(random), *map(read_labelled, files)]):
+        written = written_examples(random, own.written)
+        for number, source in enumerate([written, *map(read_labelled, files)]):
             most = own.max_pairs if number else own.written_pairs
             training = _drawn(source, "train", most, random, tally)
             self._training += reworded(training, random) if number else training
@@ -66,9 +68,14 @@ class StanceTask(InMemoryTask):
                 example.split not in ("train", "validation") for example in source
             )
         torch.manual_seed(own.seed)
-        network, self._tokenizer = new_network(
-            f"{_SECTION}.base", own.base, own.rank, own.frozen_layers
-        )
+        if own.start:
+            folder, description = open_folder(_START, own.start)
+            network, self._tokenizer = resumed_network(_START, folder, description)
+        else:
+            network, self._tokenizer = new_network(
+                f"{_SECTION}.base", own.base, own.rank, own.frozen_layers
+            )
+        self._base = description.base if own.start else pinned(own.base)
         chosen = adapter_hyperparameters(_SECTION, own, settings)
         super().__init__("stance", network, len(self._training), chosen, settings, world)
         self.lengths = self._encoded(self._training)["attention_mask"].sum(1).tolist()
@@ -109,7 +116,7 @@ class StanceTask(InMemoryTask):
 
     def export(self, folder: AnyPath) -> None:
         with TemporaryDirectory() as draft:
-            description = Description(pinned(self._own.base), self._own.max_tokens)
+            description = Description(self._base, self._own.max_tokens)
             save_network(Path(draft), self.model, description)
             copy_folder(Path(draft), folder)
 
@@ -139,7 +146,10 @@ class StanceTask(InMemoryTask):
 def train(root: Root, settings: Settings, world: World) -> Result:
     own = settings.stance_training
     files = expand(f"{_SECTION}.pairs", own.pairs)
-    digests = [list(map(content_id, [WRITTEN, *files])), folder_digests(own.base)]
+    digests = [
+        list(map(content_id, [WRITTEN[own.written], *files])),
+        folder_digests(own.start or own.base),
+    ]
     chosen = flatten(settings, _SECTION) | {"train.precision": settings.train.precision}
     del chosen[f"{_SECTION}.pairs"]  # files count by their content, not by their names
     recipe = Recipe("models/stance", VERSION, chosen, files=digests)

@@ -109,8 +109,10 @@ class StanceSettings:
 @dataclass(frozen=True)
 class StanceTrainingSettings:
     base: str
+    start: str
     pairs: tuple[str, ...]
     max_pairs: Size
+    written: Literal["topics", "citations"]
     written_pairs: Count
     validation_pairs: Size
     max_tokens: Annotated[int, Range(16, 256)]
@@ -146,6 +148,7 @@ class WriterSettings:
     key_variable: str
     timeout: Annotated[float, Range(0.1)]
     retries: Annotated[int, Range(0, 10)]
+    citer: str
     support: str
     points: Annotated[int, Range(1, 5)]
     sources: Annotated[int, Range(0, 6)]

@@ -9,20 +9,20 @@ from rejoinder.corpus.points import Points, points_of
 from rejoinder.errors import UserError
 from rejoinder.models.language.opening import is_at_hand
 from rejoinder.models.pretrained.hub import folder_digests
-from rejoinder.models.stance import Side
 from rejoinder.records import Debate, Reply
 from rejoinder.store.paths import content_id
 from rejoinder.systems.edits import Edits
 from rejoinder.systems.evidence.choice import allowed
 from rejoinder.systems.system import DeclinedError, Request, Resources, System
 from rejoinder.systems.writing.argument import Argument
-from rejoinder.systems.writing.chat import PROMPTS, Chat, going_on, prompt, prompts
+from rejoinder.systems.writing.chat import PROMPTS, Chat, going_on, opening, prompt, prompts
 from rejoinder.systems.writing.check import Check
+from rejoinder.systems.writing.citing import placed
 from rejoinder.systems.writing.facts import run_on
 from rejoinder.systems.writing.models import open_models
 from rejoinder.systems.writing.outline import Step, follow
-from rejoinder.systems.writing.planning import fitted, placed
-from rejoinder.systems.writing.premises import Premise, Vetting
+from rejoinder.systems.writing.position import concedes, negated
+from rejoinder.systems.writing.premises import Premise, premises
 from rejoinder.systems.writing.sourcing import asks_for_source, sources_of
 from rejoinder.text.prose import prose_sentences
 from rejoinder.text.sentences import split_sentences
@@ -39,14 +39,14 @@ class Writer(System):
     """An argument that a language model writes to a plan, checked sentence by sentence."""
 
     sections = ("writer", "rebuttal", "stance")
-    pretrained_models = ("writer.support", "rebuttal.reranker", "stance.model", "stance.screener")
+    pretrained_models = ("writer.citer", "writer.support", "rebuttal.reranker", "stance.model")
     obeys_styles = True
     obeys_plans = True
     rank = 5
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)
-        self._model, self._finder, self._support = open_models(
+        self._model, self._citer, self._stance, self._support = open_models(
             self.settings, resources.model_device
         )
 
@@ -79,7 +79,7 @@ class Writer(System):
             return
         points, chat = points_of(debate), Chat(self._model, debate, edits.banned)
         known = "\n".join([debate.opinion, *_turns(debate, "author"), *edits.pinned, *edits.plan])
-        check = Check(self._finder.stance, self._support, points, edits, known)
+        check = Check(self._stance, self._support, points, edits, known)
         earlier = [s for turn in _turns(debate, "other") for s in split_sentences(turn)]
         argument, shown = Argument(chat, check, earlier), 0
         for _ in self._write(argument, request, points):
@@ -105,7 +105,7 @@ class Writer(System):
         plan += filter(None, (argument.passed(line, bool(lines)) for line in drafted))
         # It is written now, while the model still has the chat in its memory.
         closing = "" if is_later else argument.position(prompt("closing"), tries=1)
-        if closing.lower().endswith(plan[0].lower()):
+        if closing.lower().endswith(plan[0].lower()) or concedes(closing):
             closing = ""
         backed, steps = self._premises(argument, request, points), []
         worded = _worded(plan, edits, argument.check.debate)
@@ -118,29 +118,27 @@ class Writer(System):
         yield from follow(argument, steps[is_early:], edits.styles)
 
     def _premises(self, argument: Argument, request: Request, points: Points) -> dict[str, Premise]:
-        """Evidence against the opinion or, for want of any, evidence for the plan's own lines."""
-        most = min(self.settings.writer.sources, 1 if points.latest else len(argument.plan))
-        plan, pins = argument.plan, list(map(points.in_context, request.edits.pinned))
-        searches: list[tuple[Side, Points, list[str]]] = [("against", points, [*plan, *pins])]
-        if plan[0] != PLAIN_DISSENT and not points.latest:
-            searches.append(("for", Points(plan[0], tuple(plan[1:])), [points.whole, *pins]))
-        vetting = Vetting(argument.chat, argument.check)
-        for side, sought, hints in searches if most else []:
-            found = self._finder.find(self.retriever, sought, [side], allowed(request), hints)
-            fits = fitted(plan, points.claim, found.sides[side], self._finder)
-            if premises := vetting.premises(fits, most):
-                return placed(plan, premises, fits)
-        return {}
+        """The evidence for each line of the plan that has any."""
+        plan = argument.plan
+        most = min(self.settings.writer.sources, 1 if points.latest else len(plan))
+        if not most or plan[0] == PLAIN_DISSENT:
+            return {}
+        pins = request.edits.pinned
+        fits = self._citer.fitted(self.retriever, points, plan, pins, allowed(request))
+        return placed(plan, premises(argument.chat, argument.check, fits, most), fits)
 
 
 def _opening(argument: Argument, request: Request, points: Points) -> str:
     """The model takes its side first, even in mid-debate, or it drifts to the opponent's."""
-    asking, chat, plan = prompt("counter"), argument.chat, request.edits.plan
+    asking, chat, plan = opening(points.claim), argument.chat, request.edits.plan
     if plan and (given := argument.passed(plan[0], is_users=True)):
         chat.record(asking, given)
         argument.take_side(given)
         return given
-    if not (counter := argument.position(asking, tries=2)):
+    # Where a rule gives the opposite it is surer: a small model often mistakes a "should not".
+    if (counter := negated(points.claim)) and request.edits.allows(tokenized(counter)):
+        chat.record(asking, counter)
+    elif not (counter := argument.position(asking, tries=2)):
         chat.record(asking, prompt("dissent", claim=points.claim))
     argument.take_side(counter)
     if latest := going_on(request.debate):  # to say the counter-claim again is the last resort

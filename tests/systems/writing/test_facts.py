@@ -105,3 +105,8 @@ def test_a_rare_word_is_told_from_a_name_by_its_ending_or_by_the_debate():
 
 def test_a_word_after_a_colon_is_no_name():
     assert new_names("It costs more: By law, cities pay Boeing.", "") == ["Boeing"]
+
+
+def test_the_long_form_of_a_known_acronym_is_no_new_name():
+    sentence = "The District of Columbia is no National Park."
+    assert new_names(sentence, "D.C. should be a state.") == ["National", "Park"]

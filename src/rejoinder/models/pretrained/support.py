@@ -1,5 +1,7 @@
 """An entailment model that tells whether a source says what a sentence does."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from rejoinder.errors import UserError
@@ -9,12 +11,14 @@ MAX_TOKENS = 320
 
 
 class SupportModel:
+    """Few replies need it, so it takes no memory until one does."""
+
     def __init__(self, setting: str, name: str, device: str, quantised: bool) -> None:
         if "entailment" not in (labels := labels_of(setting, name)):
             raise UserError(f"{setting}: '{name}' lacks the label entailment.")
         self._place = labels.index("entailment")
-        self._network = pretrained_network(setting, name, MAX_TOKENS, device, quantised)
+        self.open = cache(partial(pretrained_network, setting, name, MAX_TOKENS, device, quantised))
 
     def chance(self, source: str, sentence: str) -> float:
-        odds = np.exp(self._network.logits([(source, sentence)])[0])
+        odds = np.exp(self.open().logits([(source, sentence)])[0])
         return float(odds[self._place] / odds.sum())

@@ -33,6 +33,12 @@ def new_network(setting: str, base: str, rank: int, frozen_layers: int = 0) -> t
     return get_peft_model(model, lora), tokenizer
 
 
+def resumed_network(setting: str, folder: Path, description: Description) -> tuple[Any, Any]:
+    """A trained adapter that can learn more, and the tokeniser."""
+    model, tokenizer = _base_with_head(setting, description.base)
+    return PeftModel.from_pretrained(model, folder, is_trainable=True), tokenizer
+
+
 def save_network(folder: Path, network: Any, description: Description) -> None:
     """In half precision, which halves the file and changes a probability by about 0.001."""
     lora = network.active_peft_config
@@ -45,8 +51,8 @@ def save_network(folder: Path, network: Any, description: Description) -> None:
 
 def load_network(setting: str, folder: Path, description: Description) -> tuple[Any, Any]:
     """The trained network with its adapter merged in, and the tokeniser."""
-    model, tokenizer = _base_with_head(setting, description.base)
-    return PeftModel.from_pretrained(model, folder).merge_and_unload().eval(), tokenizer
+    network, tokenizer = resumed_network(setting, folder, description)
+    return network.merge_and_unload().eval(), tokenizer
 
 
 def _base_with_head(setting: str, base: str) -> tuple[Any, Any]:

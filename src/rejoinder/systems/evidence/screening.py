@@ -28,6 +28,7 @@ class Lead:
     chance: float  # the quick model's probability of that side
     other_chance: float  # and of the other
     article_lean: float  # of its article's other statements, from 1 for the side to -1
+    quality: float = 0.0  # as an argument
     relevance: float = 0.0  # the reranker's logit, once it has read the statement
 
 
@@ -58,7 +59,8 @@ def screened(
         others_lean = [lean for one, lean in leans[candidate.passage.url] if one is not candidate]
         article = sum(others_lean) / (len(others_lean) + UNSEEN_STATEMENTS)
         chance = stance.chance(side)
-        leads.append(Lead(candidate, point, chance, chance - stance.lean(side), article))
+        other = chance - stance.lean(side)
+        leads.append(Lead(candidate, point, chance, other, article, stance.quality))
     return leads
 
 

@@ -14,6 +14,8 @@ from rejoinder.text.prose import prose_sentences
 from rejoinder.text.terms import holds_any_form
 from rejoinder.text.tokens import tokenized
 
+BARE_WORDS = 16  # a shorter point seldom holds its own reason
+
 _SITE = re.compile(r"https?://(?:www\d?\.)?([\w.-]+)(?:[:/?#]|$)")
 
 
@@ -48,8 +50,12 @@ class Argument:
         return sentence
 
     def passed(self, line: str, is_users: bool) -> str:
-        """A line of a plan up to its first faulty sentence. If that leaves nothing, a new one."""
+        """A line of a plan up to its first faulty sentence. If that leaves nothing, a new one.
+
+        If it leaves a bare assertion, the model is asked why.
+        """
         kept: list[str] = []
+        fault = ""
         for sentence in prose_sentences(line):
             if fault := self.check.reasoning(sentence, self._said):
                 if kept or fault == "repeated":
@@ -57,6 +63,8 @@ class Argument:
                 return self._redone(line if is_users else sentence, fault, is_users)
             kept.append(sentence)
         self._said += kept
+        if fault and kept and not is_users and len(" ".join(kept).split()) < BARE_WORDS:
+            kept += filter(None, [self.written(prompt("why", point=kept[0]), tries=1)])
         return " ".join(kept)
 
     def reason(self, request: str, style: str, holding: str = "") -> str:

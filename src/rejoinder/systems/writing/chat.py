@@ -11,6 +11,7 @@ from rejoinder.corpus.points import Points, points_of
 from rejoinder.models.language import LanguageModel, Message
 from rejoinder.records import Debate
 from rejoinder.systems.writing.answers import POINT_SENTENCES, has_points, has_sentence, items
+from rejoinder.systems.writing.position import is_demand
 from rejoinder.text.sentences import split_sentences
 
 PROMPTS = CONF / "writer.toml"
@@ -37,6 +38,11 @@ def answering(debate: Debate) -> str:
     return prompt("rebut", turn=_shortened(debate.history[-1].text))
 
 
+def opening(claim: str) -> str:
+    """The request for the counter-claim."""
+    return prompt("counter_demand" if is_demand(claim) else "counter")
+
+
 def going_on(debate: Debate) -> str:
     """The request for the next turn, or "" if the debate has only just opened."""
     said = [turn.text for turn in debate.history if turn.speaker == "other"]
@@ -46,7 +52,7 @@ def going_on(debate: Debate) -> str:
 def as_chat(debate: Debate, reply: str) -> list[Message]:
     """The chat in which a model would have written a person's reply, for it to learn from."""
     chat = [Message(role="system", content=prompt("system"))]
-    request = f"{_setting(debate, ())}\n{answering(debate) or prompt('counter')}"
+    request = f"{_setting(debate, ())}\n{answering(debate) or opening(points_of(debate).claim)}"
     for sentence in split_sentences(reply):
         chat += [Message(role="user", content=request), Message(role="assistant", content=sentence)]
         request = prompts()["styles"]["claim"]
@@ -60,14 +66,11 @@ class Chat:
         model.forget()
 
     def apart(self) -> "Chat":
-        """A chat on the same opinion, in which nothing has been said."""
+        """A chat in which the model has taken no side, and so does not attack a source."""
         other = copy(self)
-        other._messages = [Message(role="system", content=prompt("judge"))]
+        other._messages = [Message(role="system", content=prompt("editor"))]
+        other._setting = ""
         return other
-
-    def affirms(self, question: str) -> bool:
-        self.record(question, made := self._model.answer(self._asking(question), 1, bool))
-        return made.strip().lower() == "yes"
 
     def sentence(self, request: str, fault: Callable[[str], str], tries: int = 2) -> str:
         """The first sentence that has no fault, or else "".
@@ -105,7 +108,7 @@ class Chat:
         self._messages = [*self._asking(request), Message(role="assistant", content=answer)]
 
     def _asking(self, request: str) -> list[Message]:
-        content = request if len(self._messages) > 1 else f"{self._setting}\n{request}"
+        content = request if len(self._messages) > 1 else f"{self._setting}\n{request}".strip()
         return [*self._messages, Message(role="user", content=content)]
 
 

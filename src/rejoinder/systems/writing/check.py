@@ -48,11 +48,11 @@ class Check:
         invented = new_figures(sentence, self.debate) + new_names(sentence, self.debate)
         if invented or appeals_to_research(sentence):
             return "unsourced"
-        return "repeated" if _repeats(sentence, said, self.points.claim) else self._side(sentence)
+        return "repeated" if _repeats(sentence, said, self.points.claim) else self.side(sentence)
 
     def supported(self, sentence: str, source: Candidate) -> str:
         text = source.passage.text
-        if fault := self._wording(sentence) or self._side(sentence):
+        if fault := self._wording(sentence) or self.side(sentence):
             return fault
         is_unsourced = (
             new_figures(sentence, text)
@@ -66,7 +66,7 @@ class Check:
             return "broken"
         return "" if self.edits.allows(tokenized(sentence)) else "banned"
 
-    def _side(self, sentence: str) -> str:
+    def side(self, sentence: str) -> str:
         """To back the opinion and to deny the counter-claim count alike, as either reading can err.
 
         The last turn is often unclear alone, so it counts only where the opinion cannot.

@@ -26,7 +26,9 @@ _ALSO_NAMES = {"Beijing", "Boeing", "Bush", "Chile", "China", "Japan", "Trump", 
 # Plain reasoning needs these. A longer name that holds one of them is caught by its other words.
 _EVERYDAY = re.compile(
     r"Act|Court|Congress|Constitution|First|Second|Amendment|America(?:ns?)?|U\.?S\.?|United|States"
+    r"|Bay|Senate|Supreme"
 )
+_LONG_NAME = re.compile(r"\b(?!The )[A-Z][a-z]+(?: (?:of |and |for )?[A-Z][a-z]+)+")
 _PEOPLE = re.compile(r"(?<=\w{3})(?:i?an?|ese|[ioy])$")  # parts "Cuban" from "Cuba"
 # These keep their capital too, but are no facts to make up.
 _PROPER = {"Americans", "Congress", "Democrats", "God", "Medicaid", "Medicare", "Republicans"}
@@ -45,7 +47,7 @@ def new_names(sentence: str, known: str) -> list[str]:
     places = {_place_key(word) for word in _words(known) if word.istitle() and _opens_as_name(word)}
     names = [
         word
-        for clause in sentence.split(": ")
+        for clause in _with_acronyms(sentence, known).split(": ")
         for at, word in enumerate(_words(clause))
         if word[0].isupper() and len(word) > 1 and _name_key(word) not in seen
         if _place_key(word) not in places and not _EVERYDAY.fullmatch(word.rstrip("."))
@@ -81,6 +83,17 @@ def run_on(sentence: str, known: str = "") -> str:
 def appeals_to_research(sentence: str) -> bool:
     """To say that studies show it claims a source, as much as a name does."""
     return bool(_APPEAL.search(sentence))
+
+
+def _with_acronyms(sentence: str, known: str) -> str:
+    """To one who wrote "DC", "the District of Columbia" is no new name."""
+    acronyms = {word.replace(".", "") for word in _words(known) if word.isupper()}
+
+    def shortened(name: re.Match[str]) -> str:
+        initials = "".join(word[0] for word in name[0].split() if word.istitle())
+        return initials if initials in acronyms else name[0]
+
+    return _LONG_NAME.sub(shortened, sentence)
 
 
 def _words(text: str) -> list[str]:

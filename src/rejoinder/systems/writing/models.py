@@ -6,18 +6,20 @@ from rejoinder.config.settings import Settings
 from rejoinder.models.language import LanguageModel
 from rejoinder.models.language.opening import open_language_model
 from rejoinder.models.pretrained.support import SupportModel
-from rejoinder.systems.evidence.finder import EvidenceFinder
+from rejoinder.models.stance.model import StanceModel, stance_model
+from rejoinder.systems.writing.citing import Citer
 
 
 class Models(NamedTuple):
     language: LanguageModel
-    finder: EvidenceFinder
+    citer: Citer
+    stance: StanceModel
     support: SupportModel
 
 
 def open_models(settings: Settings, device: str) -> Models:
-    """Each is fetched and quantised first, if need be."""
+    """Each is fetched and quantised first, if need be: the support model when it is opened."""
     own = settings.writer
-    finder = EvidenceFinder(settings, device)
+    citer, stance = Citer(settings, device), stance_model(settings.stance, device)
     support = SupportModel("writer.support", own.support, device, settings.stance.quantised)
-    return Models(open_language_model(own, device), finder, support)
+    return Models(open_language_model(own, device), citer, stance, support)

@@ -1,8 +1,4 @@
-"""Evidence made ready for an argument: vetted by the language model, then quoted or shortened.
-
-The stance models take about one statement in five for the other side's wrongly. The language model
-is too slow to search with, but it catches most of those.
-"""
+"""Evidence made ready for an argument: checked for its side, then quoted or shortened."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -24,29 +20,18 @@ class Premise(NamedTuple):
     source: Passage
 
 
-class Vetting:
-    """It reads no statement twice."""
-
-    def __init__(self, chat: Chat, check: Check) -> None:
-        self._chat, self._check = chat, check
-        self._read: set[str] = set()
-
-    def premises(self, candidates: Iterable[Candidate], most: int) -> dict[Candidate, Premise]:
-        """Of the first that pass."""
-        passed: dict[Candidate, Premise] = {}
-        unread = (candidate for candidate in candidates if candidate.text not in self._read)
-        for candidate in islice(unread, most + SPARE_READINGS):
-            self._read.add(candidate.text)
-            if premise := _premise(self._chat.apart(), self._check, candidate):
-                passed[candidate] = premise
-            if len(passed) == most:
-                break
-        return passed
+def premises(
+    chat: Chat, check: Check, candidates: Iterable[Candidate], most: int
+) -> dict[Candidate, Premise]:
+    """Of the first that pass."""
+    read = islice(candidates, most + SPARE_READINGS)
+    passed = ((one, made) for one in read if (made := _premise(chat.apart(), check, one)))
+    return dict(islice(passed, most))
 
 
 def _premise(chat: Chat, check: Check, source: Candidate) -> Premise | None:
     """Plainer words can show that it was on the wrong side after all. It is then left out."""
-    if chat.affirms(prompt("vet", source=source.text)):
+    if check.side(source.text):
         return None
     words, faults = len(source.text.split()), [""]
 
@@ -54,7 +39,8 @@ def _premise(chat: Chat, check: Check, source: Candidate) -> Premise | None:
         faults.append(check.supported(sentence, source))
         return faults[-1]
 
-    text = chat.sentence(prompt("report"), fault, tries=1) if words > QUOTED_WORDS else ""
+    request = prompt("report", source=source.text)
+    text = chat.sentence(request, fault, tries=1) if words > QUOTED_WORDS else ""
     if not text and faults[-1] != "side" and words <= LONGEST_QUOTE:
         text = source.text
     kind: SentenceKind = "quote" if text in source.text else "supported"
