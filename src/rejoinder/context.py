@@ -1,9 +1,10 @@
 """From a command's options to its root and settings."""
 
 import os
+import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,14 @@ from rejoinder.config.switches import FIRST_DEFAULTS
 from rejoinder.errors import UserError
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
+from rejoinder.store.named_files import here_or_copy, keep_copy
 from rejoinder.store.paths import parse_path
 from rejoinder.store.root import Root
 from rejoinder.store.s3 import ENDPOINT_VARIABLE, S3Path
 
 SAVED_SETTINGS = "settings.json"
 _KEEP_SHORT_NOTES = {"passages.min_article_words": 1}
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----")
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,17 @@ class Context:
     def save_settings(self) -> None:
         saved: dict[str, object] = {"demo": self.demo, "settings": flatten(self.settings)}
         saved["first_defaults"] = _has_first_defaults(self.root)
+        self._keep_named_files()
         write_document(self.root.path / SAVED_SETTINGS, saved | {"time": time.time()})
+
+    def _keep_named_files(self) -> None:
+        """Those that later commands read. A PEM file may hold a key too, which is left out."""
+        styles, authority = self.settings.examples.styles, self.settings.services.search_ca
+        if styles.lower().endswith(".toml") and (file := Path(styles).expanduser()).is_file():
+            keep_copy(self.root.path, styles, file.read_bytes())
+        if (file := Path(authority).expanduser()).is_file():
+            certificates = _CERTIFICATE.findall(file.read_bytes())
+            keep_copy(self.root.path, authority, b"\n".join(certificates))
 
     @property
     def last_prepared(self) -> float | None:
@@ -94,7 +107,7 @@ def continuing(
     )
     settings = load_settings(preset or "default", config, assignments or (), earlier)
     given = given_settings(config, assignments or ())
-    return Context(opened, settings, saved.get("demo", False), given)
+    return Context(opened, _with_authority(opened, settings), saved.get("demo", False), given)
 
 
 def indexing(root: str, config: Path | None, assignments: list[str]) -> Context:
@@ -108,6 +121,17 @@ def indexing(root: str, config: Path | None, assignments: list[str]) -> Context:
     kept = {key: value for key, value in saved.items() if not key.startswith(afresh)}
     settings = load_settings("default", config, assignments, kept | _KEEP_SHORT_NOTES)
     return Context(opened, settings, demo=False)
+
+
+def _with_authority(root: Root, settings: Settings) -> Settings:
+    """The root's copy of services.search_ca vouches only for the root's own server."""
+    services = settings.services
+    if not services.search_ca:
+        return settings
+    if services.search_url != _saved(root).get("settings", {}).get("services.search_url"):
+        return settings
+    authority = here_or_copy(root.path, services.search_ca)
+    return replace(settings, services=replace(services, search_ca=authority))
 
 
 def _first_defaults(root: Root, preset: str) -> Mapping[str, object]:

@@ -7,6 +7,7 @@ from rejoinder.config.files import locate
 from rejoinder.corpus.examples import build_bank
 from rejoinder.records import Passage, Reply, Sentence, cited
 from rejoinder.retrieve.retriever import passages_holding
+from rejoinder.store.named_files import here_or_copy
 from rejoinder.systems.edits import Edits
 from rejoinder.systems.system import NO_EVIDENCE, DeclinedError, Request, Resources, System
 from rejoinder.text.quotable import quotable_sentences
@@ -42,7 +43,8 @@ def quotable(request: Request) -> Allows:
 class QuotingSystem(System):
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)
-        self._styles = load_styles(locate("style", self.settings.examples.styles))
+        styles = here_or_copy(resources.root.path, self.settings.examples.styles)
+        self._styles = load_styles(locate("style", styles))
 
     def quoted(
         self, chosen: Sequence[Quote], passages: Sequence[Passage], edits: Edits, *notes: str

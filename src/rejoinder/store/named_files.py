@@ -1,0 +1,30 @@
+"""Copies of the files that a root's settings name, for a command on a machine that lacks them."""
+
+from pathlib import Path
+
+from filelock import FileLock
+
+from rejoinder.store.ids import text_id
+from rejoinder.store.paths import AnyPath, cache_folder, replacing
+
+FOLDER = "_named"
+
+
+def keep_copy(root: AnyPath, name: str, content: bytes) -> None:
+    """`name` is the file's path as the setting has it."""
+    with replacing(root / FOLDER / text_id(name)) as draft:
+        draft.write_bytes(content)
+
+
+def here_or_copy(root: AnyPath, name: str) -> str:
+    """`name`, unless this machine has no such file and the root has a copy. Then a path to that."""
+    copy = root / FOLDER / text_id(name)
+    if Path(name).expanduser().is_file() or not copy.exists():
+        return name
+    content = copy.read_bytes()
+    path = cache_folder() / text_id(content.hex()) / Path(name).name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.parent / ".lock"), replacing(path) as draft:  # ranks come together
+            draft.write_bytes(content)
+    return str(path)
