@@ -26,10 +26,14 @@ class Layout:
     folder: Path
     ports: Mapping[str, int]
     secrets: Mapping[str, str]  # as environment variables
+    hosts: Mapping[str, str] = field(default_factory=dict)  # of the servers not on loopback
+
+    def host(self, name: str) -> str:
+        return self.hosts.get(name, HOST)
 
     def url(self, name: str) -> str:
         scheme = {"elasticsearch": "https", "master": "spark"}.get(name, "http")
-        return f"{scheme}://{HOST}:{self.ports[name]}"
+        return f"{scheme}://{self.host(name)}:{self.ports[name]}"
 
     @property
     def authority(self) -> Path:
@@ -53,7 +57,7 @@ def server(name: str, layout: Layout) -> Server:
 def _minio(name: str, layout: Layout) -> Server:
     data = layout.folder / name
     (data / BUCKET).mkdir(parents=True, exist_ok=True)
-    address = f"{HOST}:{layout.ports[name]}"
+    address = f"{layout.host(name)}:{layout.ports[name]}"
     return Server(
         [str(PROGRAMS / "minio/bin/minio"), "server", "--address", address, str(data)],
         f"{layout.url(name)}/minio/health/cluster",
@@ -70,7 +74,7 @@ def _mlflow(name: str, layout: Layout) -> Server:
     return Server(
         [
             *(sys.executable, "-m", "mlflow", "server", "--workers", "1"),
-            *("--host", HOST, "--port", str(layout.ports[name])),
+            *("--host", layout.host(name), "--port", str(layout.ports[name])),
             *("--backend-store-uri", f"sqlite:///{layout.folder}/mlflow.db"),
             *("--artifacts-destination", f"s3://{BUCKET}/mlflow"),
         ],
@@ -100,7 +104,7 @@ def _locked(name: str, layout: Layout) -> Server:
 
 
 def _spark(name: str, layout: Layout) -> Server:
-    page = layout.ports[f"{name}-page"]
+    host, page = layout.host(name), layout.ports[f"{name}-page"]
     role = ["org.apache.spark.deploy.master.Master"]
     if name != "master":
         cores = max((os.cpu_count() or 1) // 2, 1)
@@ -110,17 +114,17 @@ def _spark(name: str, layout: Layout) -> Server:
         [
             f"{pyspark.__path__[0]}/bin/spark-class",
             *role,
-            *("--host", HOST, "--port", str(layout.ports[name]), "--webui-port", str(page)),
+            *("--host", host, "--port", str(layout.ports[name]), "--webui-port", str(page)),
             *([] if name == "master" else [layout.url("master")]),
         ],
-        f"http://{HOST}:{page}/json/",
-        {"JAVA_HOME": str(java_home()), "SPARK_HOME": pyspark.__path__[0], "SPARK_LOCAL_IP": HOST},
+        f"http://{host}:{page}/json/",
+        {"JAVA_HOME": str(java_home()), "SPARK_HOME": pyspark.__path__[0], "SPARK_LOCAL_IP": host},
     )
 
 
 def _search_options(name: str, layout: Layout) -> list[str]:
     return [
-        f"-Enetwork.host={HOST}",
+        f"-Enetwork.host={layout.host(name)}",
         f"-Ehttp.port={layout.ports[name]}",
         f"-Etransport.port={layout.ports[f'{name}-transport']}",
         "-Ediscovery.type=single-node",
@@ -148,7 +152,7 @@ def _elasticsearch(name: str, layout: Layout) -> Server:
             capture_output=True,
         )
         authority = trustme.CA()
-        issued = authority.issue_cert(HOST, "localhost")
+        issued = authority.issue_cert(layout.host(name), "localhost")
         issued.private_key_pem.write_to_path(home / "config/key.pem")
         issued.cert_chain_pems[0].write_to_path(home / "config/certificate.pem")
         _hand_over(home)

@@ -21,7 +21,7 @@ from programs import HOME, install
 from rejoinder.errors import UserError
 from rejoinder.progress import say
 from rejoinder.store.documents import read_document, write_document
-from servers import BUCKET, HOST, Layout, server
+from servers import BUCKET, HOST, Layout, Server, server
 
 ENGINES = ("elasticsearch", "opensearch")
 SPARK = ("master", "worker-1", "worker-2")
@@ -37,9 +37,12 @@ class Stack:
             saved.chmod(0o600)
         self.folder, self.layout = folder, Layout(folder, **read_document(saved))
 
+    def server(self, name: str) -> Server:
+        return server(name, self.layout)
+
     def start(self, *names: str) -> None:
         """All at once, and return when each answers."""
-        servers = {name: server(name, self.layout) for name in names}
+        servers = {name: self.server(name) for name in names}
         # Workers get no credentials of their own, as on a cluster whose driver alone has them.
         kept = {k: v for k, v in os.environ.items() if not k.startswith(("AWS_", "REJOINDER_"))}
         for name, chosen in servers.items():

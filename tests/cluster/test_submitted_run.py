@@ -1,13 +1,21 @@
-"""The demo, submitted to a standalone cluster while each of its services fails once."""
+"""The demo, submitted to a standalone cluster while each of its services fails once.
+
+The driver and each worker are hosts that share no disk. The workers lack even this project.
+"""
 
 import base64
 import json
+import os
+import pwd
 import shlex
+import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,29 +23,39 @@ import pytest
 from rejoinder.config.inputs import DEMO
 from rejoinder.config.load import load_settings
 from rejoinder.retrieve.server import search_server
+from rejoinder.spark_jobs.jars import jar_options
+from rejoinder.spark_jobs.java import java_home
+from rejoinder.spark_jobs.submit import spark_home
 from rejoinder.store.paths import copy_file, copy_folder, files_under
 from rejoinder.store.root import Root
 from rejoinder.store.s3 import S3Path
 from rejoinder.store.schemas import STAGES, TABLES
 from rejoinder.tracking.tracker import Tracker
+from stack import SPARK
 from support.commands import REJOINDER, rejoinder, show, spawned, stages
 from support.debates import write_lines
+from support.hosts import PROJECT
 from support.replies import OPINION
 from support.tagging import conllu
 
 pytestmark = pytest.mark.cluster
 
 ROOT = S3Path("rejoinder/run")
+IVY = Path(pwd.getpwuid(os.getuid()).pw_dir, ".ivy2")  # Java takes no notice of HOME
 OPTIONS = [
     *("--preset", "smoke", "--set", "tagger.engine=spark-nlp"),
     *("--set", "spark.memory_gb=1", "--set", "spark.partitions=4"),
-    *("--news", DEMO / "news.jsonl"),  # local, so the driver has to pass it on
     *("--news", "s3://rejoinder/raw/odd.jsonl"),
 ]
 IN_BUCKET = [
     *("--root", ROOT),
     *("--debates", "s3://rejoinder/raw/deb*/*.jsonl"),
     *("--abstracts", "s3://rejoinder/raw/abstracts.jsonl"),
+]
+ON_DRIVER = [
+    *("--news", "news.jsonl"),
+    *("--config", "settings.toml", "--set", "services.search_ca=authority.pem"),
+    *("--set", "tagger.model=tagged.conllu"),
 ]
 ODD = [
     "&amp; &#8710;",
@@ -98,46 +116,94 @@ def break_each_service(stack, config, child):
     stack.start("elasticsearch")
 
 
+def fetch_jars(folder):
+    """The private network reaches no Maven repository, so Spark must find them in its cache."""
+    (job := folder / "nothing.py").touch()
+    environment = os.environ | {"JAVA_HOME": str(java_home()), "PYSPARK_PYTHON": sys.executable}
+    for engine, in_s3 in (("elasticsearch", True), ("embedded", False)):
+        chosen = [f"index.engine={engine}", "services.search_url=http://127.0.0.1"]
+        jars = jar_options(load_settings(assignments=chosen), {"tagger", "index"}, in_s3, False)
+        options = [word for key, value in jars.items() for word in ("--conf", f"{key}={value}")]
+        command = [spark_home() / "bin/spark-submit", *options, job]
+        subprocess.run(command, env=environment, check=True)
+
+
 @pytest.fixture(scope="module")
-def submitted(stack, config, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("submitted")
-    copy_folder(DEMO, S3Path("rejoinder/raw"))
-    plain = "The state raised the minimum wage. " * 9
-    odd = [{"url": "odd", "text": f"{plain}So {t} it is, {n} times."} for n, t in enumerate(ODD)]
-    copy_file(write_lines(folder / "odd.jsonl", odd), S3Path("rejoinder/raw/odd.jsonl"))
-    (folder / "tagged.conllu").write_text(conllu())
-    arguments = ["--master", stack.layout.url("master"), *OPTIONS, *IN_BUCKET, *config]
-    arguments += ["--set", f"tagger.model={folder}/tagged.conllu"]
-    command = [*REJOINDER, "submit", *map(str, arguments), "--set", "index.shards=3"]
-    log = folder / "log"
+def config(network, spread):
+    network.call(spread.start, "elasticsearch", "mlflow", *SPARK)
+    (file := spread.folder / "settings.toml").write_text(spread.settings("elasticsearch"))
+    return ["--config", file]
+
+
+@pytest.fixture(scope="module")
+def driver(network, spread, config, tmp_path_factory):
+    fetch_jars(tmp_path_factory.mktemp("jars"))
+    host = network.host("driver", reads=[PROJECT], writes=[IVY])
+    for file in (DEMO / "news.jsonl", config[1], spread.layout.authority):
+        shutil.copy(file, host.outside(file.name))
+    host.outside("tagged.conllu").write_text(conllu())
+    return host
+
+
+def submit_and_break(stack, config, command, log):
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as child:
         try:
             break_each_service(stack, config, child)
             lines = command_lines(psutil.Process().pid)  # the servers are this process's children
-            status = child.wait()
+            assert child.wait() == 0
         finally:
             child.terminate()
-            print(log.read_text())
-    assert status == 0
-    tables = {table: show(table, ROOT) for table in TABLES}
-    return Submitted(arguments, log.read_text(), lines, tables, stages(ROOT))
+    return lines
 
 
-def test_both_workers_ran_it_with_the_connector(stack, submitted):
-    for worker in ("worker-1", "worker-2"):
-        assert "Finished task" in next(stack.folder.glob(f"{worker}/app-*/*/stderr")).read_text()
+@pytest.fixture(scope="module")
+def submitted(network, spread, config, driver, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("submitted")
+    network.call(copy_folder, DEMO, S3Path("rejoinder/raw"))
+    plain = "The state raised the minimum wage. " * 9
+    odd = [{"url": "odd", "text": f"{plain}So {t} it is, {n} times."} for n, t in enumerate(ODD)]
+    file = write_lines(folder / "odd.jsonl", odd)
+    network.call(copy_file, file, S3Path("rejoinder/raw/odd.jsonl"))
+    arguments = ["--master", spread.layout.url("master"), *OPTIONS, *IN_BUCKET, *ON_DRIVER]
+    command = driver.command(*REJOINDER, "submit", *arguments, "--set", "index.shards=3")
+    (log := folder / "log").touch()
+    try:
+        lines = network.call(submit_and_break, spread, config, command, log)
+    finally:
+        print(log.read_text())
+    tables = {table: network.call(show, table, ROOT) for table in TABLES}
+    return Submitted(arguments, log.read_text(), lines, tables, network.call(stages, ROOT))
+
+
+def executor_logs(stack, worker):
+    return list(stack.workers[worker].outside(stack.folder).glob(f"{worker}/app-*/*/std*"))
+
+
+def test_a_worker_sees_none_of_the_drivers_files(network, spread, driver):
+    def sees(host, path):
+        return network.call(subprocess.call, host.command("test", "-e", path)) == 0
+
+    driver.outside("/tmp/scratch").touch()
+    for path in (driver.home / "news.jsonl", "/tmp/scratch", DEMO, IVY):
+        assert (sees(driver, path), sees(spread.workers["worker-2"], path)) == (True, False)
+
+
+def test_both_workers_ran_it_with_the_connector(spread, submitted):
+    for worker in spread.workers:
+        assert any("Finished task" in log.read_text() for log in executor_logs(spread, worker))
     assert "Lost executor" in submitted.log
     assert "elasticsearch-spark" in submitted.command_lines
 
 
 @pytest.fixture(scope="module")
-def local(submitted, demo_root, tmp_path_factory):
+def local(network, submitted, demo_root, tmp_path_factory):
     """Local Spark, a local root and the embedded index, with the tagger that the cluster saved."""
     root = tmp_path_factory.mktemp("local")
     copy_folder(demo_root, root)
-    model = f"tagger.model={Root(ROOT).current('tagger').data}"
+    model = f"tagger.model={network.call(Root(ROOT).current, 'tagger').data}"
     inputs = ["--debates", DEMO / "debates", "--abstracts", DEMO / "abstracts.jsonl"]
-    done = spawned("prepare", "--root", root, *OPTIONS, *inputs, "--set", model)
+    inputs += ["--news", DEMO / "news.jsonl"]
+    done = network.call(spawned, "prepare", "--root", root, *OPTIONS, *inputs, "--set", model)
     assert (done.status, done.out) == (0, f"{Root(root).current('vocabulary').path}\n"), done.err
     return root
 
@@ -164,10 +230,14 @@ def test_no_character_in_a_passage_troubles_spark_nlp(submitted):
     assert ["raised the minimum wage" in phrases for phrases in odd] == [True] * len(ODD)
 
 
-def test_each_stage_logged_its_counts_and_time(stack, submitted):
-    client = Tracker(ROOT, stack.layout.url("mlflow")).client()
+def stage_metrics(url):
+    client = Tracker(ROOT, url).client()
     runs = client.search_runs([client.get_experiment_by_name("rejoinder-stages").experiment_id])
-    metrics = {run.info.run_name: run.data.metrics for run in runs}
+    return {run.info.run_name: run.data.metrics for run in runs}
+
+
+def test_each_stage_logged_its_counts_and_time(network, spread, submitted):
+    metrics = network.call(stage_metrics, spread.layout.url("mlflow"))
     for stage in [*STAGES, "tagger"]:
         assert metrics[stage]["rows"] == submitted.stages[stage]["rows"]
         assert metrics[stage]["seconds"] == submitted.stages[stage]["seconds"]
@@ -180,41 +250,53 @@ def reply(root, *options):
     return json.loads(done.out)["evidence"]
 
 
-def test_a_reply_from_the_server_and_the_bucket_equals_a_local_one(submitted, local, config):
-    assert reply(ROOT, *config) == reply(local)
+def test_a_reply_from_the_server_and_the_bucket_equals_a_local_one(
+    network, submitted, local, config
+):
+    assert network.call(reply, ROOT, *config) == reply(local)
 
 
-def test_the_printed_line_runs_with_the_embedded_index_in_the_bucket(submitted, local):
+def test_the_printed_line_runs_with_the_embedded_index_in_the_bucket(
+    network, driver, submitted, local
+):
     chosen = ["--set", "index.engine=embedded", "--dry-run"]
-    line = rejoinder("submit", "retrieve", *submitted.arguments, *chosen).out
-    done = subprocess.run(shlex.split(line), capture_output=True, text=True)
+
+    def on_driver(*words):
+        return subprocess.run(driver.command(*words), capture_output=True, text=True)
+
+    line = network.call(on_driver, *REJOINDER, "submit", "retrieve", *submitted.arguments, *chosen)
+    done = network.call(on_driver, *shlex.split(line.stdout))
     assert "phrases: up to date" in done.stdout, done.stdout + done.stderr
-    assert "scores.npy" in files_under(Root(ROOT).current("index").data)
-    assert show("retrieve", ROOT) == show("retrieve", local)
-    assert reply(ROOT) == reply(local)
+    assert "scores.npy" in network.call(files_under, network.call(Root(ROOT).current, "index").data)
+    assert network.call(show, "retrieve", ROOT) == show("retrieve", local)
+    assert network.call(reply, ROOT) == reply(local)
 
 
 @pytest.mark.parametrize("server", [True, False], ids=["mlflow server", "sqlite"])
-def test_training_reads_and_writes_the_bucket(stack, submitted, server):
-    url = stack.layout.url("mlflow") if server else ""
+def test_training_reads_and_writes_the_bucket(network, spread, submitted, server):
+    url = spread.layout.url("mlflow") if server else ""
     options = ["--root", ROOT, "--set", f"services.mlflow_url={url}"]
     options += ["--set", "train.max_steps=4", "--set", f"train.seed={int(server)}"]
     for command in (["train", "multi"], ["generate", "multi", "retrieval"], ["evaluate"]):
-        done = rejoinder(*command, *options)
+        done = network.call(rejoinder, *command, *options)
         assert (done.status, "Not logged" in done.err) == (0, False), done.err
-    assert "checkpoint.pt" in files_under(Root(ROOT).current("models/multi").path)
-    report = json.loads((ROOT / "report.json").read_bytes())
+    model = network.call(Root(ROOT).current, "models/multi")
+    assert "checkpoint.pt" in network.call(files_under, model.path)
+    report = json.loads(network.call((ROOT / "report.json").read_bytes))
     assert list(report["systems"]) == ["retrieval", "multi"]
     artifacts = S3Path("rejoinder/mlflow") if server else ROOT / "mlflow-artifacts"
-    assert sum(name.endswith("sample_outputs.json") for name in files_under(artifacts)) == 2
+    stored = network.call(files_under, artifacts)
+    assert sum(name.endswith("sample_outputs.json") for name in stored) == 2
 
 
-def test_no_credential_was_written_anywhere(stack, submitted, cache):
-    secrets = [v for name, v in stack.layout.secrets.items() if not name.endswith("USER")]
+def test_no_credential_was_written_anywhere(network, spread, driver, submitted, cache):
+    secrets = [v for name, v in spread.layout.secrets.items() if not name.endswith("USER")]
     secrets.append(base64.b64encode(f"elastic:{secrets[-1]}".encode()).decode())
-    files = [*stack.folder.glob("*.log"), *stack.folder.glob("worker-*/app-*/*/std*")]
-    files += [stack.folder / "mlflow.db", *cache.rglob("*.toml"), *files_under(ROOT).values()]
-    texts = {str(file): file.read_bytes().decode(errors="replace") for file in files}
+    files = [*spread.folder.glob("*.log"), spread.folder / "mlflow.db"]
+    files += [log for worker in spread.workers for log in executor_logs(spread, worker)]
+    files += [*cache.rglob("*.toml"), *driver.outside(".cache").rglob("*.toml")]
+    files += network.call(files_under, ROOT).values()
+    texts = network.call(lambda: {str(f): f.read_bytes().decode(errors="replace") for f in files})
     texts |= {"log": submitted.log, "command lines": submitted.command_lines}
     assert "CoarseGrainedExecutorBackend" in submitted.command_lines
     assert [name for name, text in texts.items() if any(s in text for s in secrets)] == []

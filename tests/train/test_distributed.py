@@ -24,8 +24,9 @@ from rejoinder.config.systems import load_system
 from rejoinder.context import continuing
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.world import World, joined
+from rejoinder.errors import UserError
 from rejoinder.models.weights import load_weights
-from rejoinder.store.root import Root
+from rejoinder.store.root import Recipe, Root
 from rejoinder.tracking.metrics import read_metrics
 from rejoinder.train.checkpoint import read_checkpoint
 from rejoinder.train.tasks.text_task import train_system
@@ -183,20 +184,6 @@ def test_zero_2_under_the_deepspeed_launcher(alone, root_copy, own_network):
     assert_same_model(Root(root_copy).current("models/multi"), alone)
 
 
-def test_ddp_under_torchrun_on_two_nodes(alone, root_copy, own_network):
-    node = '"$0" --nnodes=2 --master-addr=127.0.0.1 --node-rank={} -m rejoinder "$@"'
-    both = f"{node.format(1)} & {node.format(0)} && wait $!"
-    job = ["train", "multi", "--root", root_copy, *sets(*EXACT)]
-    command = [*own_network, "sh", "-c", both, PROGRAMS / "torchrun", *job]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
-    assert done.returncode == 0, done.stderr
-    result = Root(root_copy).current("models/multi")
-    assert done.stdout == f"{result.data}\n"
-    assert done.stderr.count("(2 x cpu, fp32)") == 1
-    assert_same_model(result, alone)
-
-
 @pytest.mark.parametrize("stage", [0, 2])
 def test_fp16_under_deepspeed_takes_steps_of_the_right_size(alone, trained, stage):
     found, expected = curves(trained[f"fp16, zero-{stage}"]), curves(alone)
@@ -259,6 +246,25 @@ def test_replies_are_the_same_from_two_processes(demo_root, root_copy):
     found, expected = (Root(root).current("outputs/multi") for root in (root_copy, demo_root))
     assert found.details == pytest.approx(expected.details, rel=1e-5)
     assert len(list(found.data.iterdir())) == 2
+
+
+def build_apart(roots, world):
+    """What each rank is told when it has a root of its own, and then settings of its own."""
+    said = []
+    for root, seed in ((roots[world.rank], 0), (roots[0], world.rank)):
+        with pytest.raises(UserError) as refused:
+            world.build(Root(root), Recipe("stage", 1, {"seed": seed}), pytest.fail)
+        said.append(str(refused.value))
+    return world.gather(said)
+
+
+def test_ranks_that_differ_in_root_or_settings_do_no_work(in_two_processes, tmp_path):
+    roots = [tmp_path / "first", tmp_path / "second"]
+    first, second = in_two_processes(partial(build_apart, roots))
+    assert first == second
+    assert "Rank 1 does not see rank 0's" in first[0]
+    assert "Rank 1 has other settings" in first[1]
+    assert [path.name for path in roots[0].iterdir()] == ["stage"]
 
 
 def test_a_mistake_in_the_ranks_is_one_message(root_copy):

@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import torch
 import torch.distributed as dist
 
+from rejoinder.devices.interface import choose_interface
 from rejoinder.devices.wheels import has_driver
 from rejoinder.errors import StoppedError, UserError
 from rejoinder.progress import silence, warn
@@ -58,14 +61,43 @@ class World:
 
         def together(folder: AnyPath) -> Outcome:
             self.gather(folder)
+            self._check_alike(root, recipe)
             return work(folder)
 
         if self.is_main:
             return self.gather(root.build(recipe, together))[0]
         order: AnyPath | Result | None
         while not isinstance(order := self.gather(None)[0], Result):
+            self._check_alike(root, recipe)
             work(root.folder(recipe.stage, recipe.fingerprint))
         return order
+
+    def _check_alike(self, root: Root, recipe: Recipe) -> None:
+        """Otherwise a rank would write its share where the result would silently lack it."""
+        if self.size == 1:
+            return
+        if not all(seen := self._sees_main(root.path)):
+            raise UserError(
+                f"Rank {seen.index(False)} does not see rank 0's root. On several machines, "
+                "--root must be in S3 or on a disk that every machine shares."
+            )
+        made = self.gather(recipe.fingerprint)
+        if others := [rank for rank, fingerprint in enumerate(made) if fingerprint != made[0]]:
+            raise UserError(
+                f"Rank {others[0]} has other settings or files for {recipe.stage} than rank 0. "
+                "Give every machine the same options, settings, model folders and version."
+            )
+
+    def _sees_main(self, folder: AnyPath) -> list[bool]:
+        """Whether each rank's folder is rank 0's. A new name is in no NFS client's cache."""
+        mark = folder / self.gather(f".rank-0-{uuid4().hex}")[0]
+        if self.is_main and isinstance(mark, Path):
+            mark.touch()
+        self.gather(None)
+        seen = self.gather(not isinstance(mark, Path) or mark.exists())
+        if self.is_main and isinstance(mark, Path):
+            mark.unlink()
+        return seen
 
 
 def pick_device(name: str, number: int = 0) -> torch.device:
@@ -84,15 +116,22 @@ def joined(
     device: torch.device, rank: int, size: int, rendezvous: str = "env://"
 ) -> Iterator[World]:
     """Join the process group, at the launcher's address or, on one machine, through a file."""
+    meeting = dist.rendezvous(rendezvous, rank, size, timeout=TIMEOUT)  # type: ignore[attr-defined]
+    store, _, _ = next(meeting)
+    store.set_timeout(TIMEOUT)
     if rendezvous.startswith("file:"):
         loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
         os.environ |= {"GLOO_SOCKET_IFNAME": loopback, "NCCL_SOCKET_IFNAME": loopback}
+    else:
+        choose_interface(store, rank, size)
     if rank:
         silence()
     if device.type == "cuda":
         torch.cuda.set_device(device)
     backend = dist.get_default_backend_for_device(device)
-    dist.init_process_group(backend, rendezvous, rank=rank, world_size=size, timeout=TIMEOUT)
+    # The launcher has keys of its own in the store.
+    store = dist.PrefixStore("default_pg", store)  # type: ignore[attr-defined]
+    dist.init_process_group(backend, store=store, rank=rank, world_size=size, timeout=TIMEOUT)
     # The group is destroyed only after an end that all ranks reach together. After a failure of
     # this rank alone, NCCL would wait for the others while they wait for it.
     try:
