@@ -17,9 +17,9 @@ from rejoinder.text.prose import has_stop
 from rejoinder.text.terms import search_terms
 from rejoinder.text.tokens import tokenized
 
-MOST_AGREEMENT = (
-    0.4  # the mean chance that a sentence backs the opinion, or denies the counter-claim
-)
+# The mean chance that a sentence backs the opinion, or denies the counter-claim.
+MOST_AGREEMENT = 0.4
+MOST_SETTLED_AGREEMENT = 0.5  # a model that has taken its side seldom drifts until it is answered
 LEAST_SUPPORT = 0.85  # the entailment model's probability
 MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
 
@@ -76,7 +76,9 @@ class Check:
             (on_opinion,) = self.stance.judge([Pair(self.points.latest, sentence)])
         on_counter = self.stance.judge([Pair(self.counter, sentence)] if self.counter else [])
         agreement = fmean([on_opinion.supports, *(stance.opposes for stance in on_counter)])
-        return "side" if agreement > MOST_AGREEMENT else ""
+        is_settled = self.counter and not self.points.latest
+        most = MOST_SETTLED_AGREEMENT if is_settled else MOST_AGREEMENT
+        return "side" if agreement > most else ""
 
 
 def _repeats(sentence: str, said: Sequence[str], claim: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import permutations
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 
 from rejoinder.config.settings import Settings
 from rejoinder.corpus.points import Points
@@ -19,9 +19,10 @@ from rejoinder.systems.writing.premises import QUOTED_WORDS, Premise
 from rejoinder.text.terms import search_terms
 
 CONSIDERED = 8  # statements that get a second reading
-# A worth is the citer's chance that a statement is on the writer's side, times its quality.
-LEAST_WORTH = 0.5
-FURTHER_WORTH = 0.6  # a reply that has a source gains less by another, and risks as much
+CONFIRMED = 4  # of those, that the larger stance model reads too
+# A worth is each model's chance that a statement is on the writer's side, times its quality.
+LEAST_WORTH = 0.45
+FURTHER_WORTH = 0.55  # a reply that has a source gains less by another, and risks as much
 VAGUE_SHARE, LONG_SHARE = 0.75, 0.9  # of its worth, that such a statement keeps
 LEAST_FIT, LEAST_LATER_FIT = -5.0, -1.0  # the reranker's logit, for a statement and a line
 FIT_WEIGHT = 0.2
@@ -37,7 +38,8 @@ class Citer:
     Its stance model has learnt the difference, as a statement's quality.
     """
 
-    def __init__(self, settings: Settings, device: str) -> None:
+    def __init__(self, settings: Settings, device: str, stance: StanceModel) -> None:
+        self._stance = stance
         self._settings, quantised = settings.rebuttal, settings.stance.quantised
         self._model = StanceModel("writer.citer", settings.writer.citer, device, quantised)
         self._reranker = Reranker("rebuttal.reranker", self._settings.reranker, device, quantised)
@@ -79,10 +81,19 @@ class Citer:
         shares = {one: _share(one.text, counter) for one in firsts}
         best = sorted(firsts, key=lambda one: -firsts[one] * shares[one])[:CONSIDERED]
         seconds = self._model.judge([Pair(points.claim, one.text) for one in best])
-        return {
+        worths = {
             one: shares[one] * geometric_mean([firsts[one], second.opposes * second.quality])
             for one, second in zip(best, seconds, strict=True)
         }
+        return {
+            one: worths[one] * self._chance(points, counter, one.text)
+            for one in sorted(worths, key=lambda one: -worths[one])[:CONFIRMED]
+            if worths[one] >= LEAST_WORTH
+        }
+
+    def _chance(self, points: Points, counter: str, statement: str) -> float:
+        ours, theirs = self._stance.judge([Pair(counter, statement), Pair(points.whole, statement)])
+        return fmean([ours.supports, theirs.opposes])
 
 
 def _suits(candidate: Candidate, points: Points) -> bool:

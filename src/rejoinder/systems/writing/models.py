@@ -20,6 +20,7 @@ class Models(NamedTuple):
 def open_models(settings: Settings, device: str) -> Models:
     """Each is fetched and quantised first, if need be: the support model when it is opened."""
     own = settings.writer
-    citer, stance = Citer(settings, device), stance_model(settings.stance, device)
+    stance = stance_model(settings.stance, device)
+    citer = Citer(settings, device, stance)
     support = SupportModel("writer.support", own.support, device, settings.stance.quantised)
     return Models(open_language_model(own, device), citer, stance, support)

@@ -23,9 +23,11 @@ NO_SOURCE = "I have no source to give for that, so take it as my own reasoning."
 _QUESTION = re.compile(
     r"(?:\b(?:your|any|a) (?:sources?|evidence|proof|citations?|links?)\b(?! (?:of|between)\b)"
     r"|\bsays who|^\W*sources?"
-    r"|\bthe source(?: (?:of|for) th(?:at|is)\b|(?=\?))|\bwho (?:says|said) (?:that|so)"
-    r"|\bback (?:that|this|it) up|\bwhere (?:did|do|does) (?:you|th\w+)\b.{0,30}"
-    r"(?:get|read|hear|from))\b[^.?!]*\?",
+    r"|\bthe (?:sources?|evidence|proof)(?: (?:of|for|on|behind) (?:th(?:at|is|ose)|your)\b|(?=\?))"
+    r"|\b(?:what|which) (?:sources?|study|article) (?:are you|did you|is that|was that|says)"
+    r"|\bwho (?:says|said) (?:that|so)|\bback (?:that|this|it) up"
+    r"|\bwhere(?:'s| did| do| does| is| are) (?:you|th\w+)\b.{0,30}(?:get|getting|read|hear|from)"
+    r")\b[^.?!]*\?",
     re.IGNORECASE,
 )
 _DEMAND = re.compile(
