@@ -15,7 +15,8 @@ KINDS = ["debates", "news", "abstracts"]
 
 @pytest.fixture(scope="module")
 def tripled(settings, tmp_path_factory):
-    return multiplied(Inputs(), KINDS, settings, 3, tmp_path_factory.mktemp("copies"))
+    times = dict.fromkeys(KINDS, 3)
+    return multiplied(Inputs(), times, settings, tmp_path_factory.mktemp("copies"))
 
 
 def test_a_copy_has_other_words_in_the_same_places(tripled):
@@ -46,6 +47,21 @@ def test_bench_prepare_reports_each_stage_at_both_sizes(demo_root):
     assert twice["rows"] == 2 * once["rows"] == 2 * stages(demo_root)["threads"]["rows"]
     assert once["rows_per_s"] == once["rows"] / once["seconds"]
     assert once["memory_gb"] > 0.2  # more than the driver alone
+
+
+def test_no_two_copies_are_alike_however_many_there_are(settings, tmp_path):
+    news = multiplied(Inputs(), {"news": 41}, settings, tmp_path).news
+    rows = (row for path in expand("", news) for row in read_articles(path, Tally(), 0))
+    texts = [row["text"] for row in rows]
+    assert len(set(texts)) == len(texts) == 41 * len({*texts[: len(texts) // 41]})
+
+
+def test_a_full_size_run_goes_on_from_its_folder(demo_root, tmp_path):
+    command = ("bench", "full-size", tmp_path, "--stage=threads", "--debates-times=3", "--json")
+    first, again = (json.loads(rejoinder(*command).out)["runs"][0]["stages"] for _ in range(2))
+    assert first["threads"]["rows"] == 3 * stages(demo_root)["threads"]["rows"]
+    assert first["threads"]["cpu_seconds"] > 0
+    assert again == first
 
 
 def test_bench_prepare_ends_as_the_command_that_it_times(tmp_path, capfd):

@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from rejoinder.devices.world import World
+from rejoinder.models.pretrained.copies import make_once
 from rejoinder.store.root import Root
 from rejoinder.train.checkpoint import Progress, read_checkpoint, save_checkpoint
 from support.commands import rejoinder, stages
@@ -117,6 +118,18 @@ def test_prepare_makes_a_table_again(spark, tmp_path):
     expected = output_of("show", "threads", "--root", root)
     (part := next(root.glob("threads/*/data/*.parquet"))).unlink()
     assert mended(root, part, ["show", "threads"], prepare) == expected
+
+
+@each_harm
+def test_the_quantised_copy_of_a_model_is_made_again(tmp_path, harm, capsys):
+    def make(draft):
+        (draft / "weights").write_text("0123456789")
+
+    make_once(folder := tmp_path / "copy", make)
+    harm(folder / "weights")
+    make_once(folder, make)
+    assert (folder / "weights").read_text() == "0123456789"
+    assert f"{folder / 'weights'} is" in capsys.readouterr().err
 
 
 class _Engine:

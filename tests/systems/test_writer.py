@@ -105,6 +105,14 @@ def test_only_a_statement_that_gives_a_reason_against_the_opinion_is_cited(scrip
     assert {AGAINST_LANES[0]} <= quotes <= set(AGAINST_LANES)
 
 
+def test_a_demand_that_is_only_turned_round_is_no_reply(scripted):
+    echo = ["Bike lanes should not be built."]
+    with pytest.raises(UserError, match="nothing that passed"):
+        scripted({PLANS: echo, CLOSES: echo}, "writer.sources=0").reply(
+            "Bike lanes should be built."
+        )
+
+
 def test_a_plain_demand_is_turned_round_unless_that_needs_a_banned_word(scripted):
     opinion, written = "Bike lanes should be built.", "Bike lanes are a waste of money."
     assert scripted().reply(opinion).plan[0] == "Bike lanes should not be built."

@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -19,12 +19,14 @@ from rejoinder.sources.debates import read_debates
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.lexicons import load_lexicon, load_toxic_list
 from rejoinder.sources.paths import expand
+from rejoinder.store.paths import replacing
 from rejoinder.store.schemas import Row
 from rejoinder.store.tables import chunked
 from rejoinder.store.tally import Tally
 from rejoinder.text.content import content_stem
 
-MAX_TIMES = 32  # words change places in groups of this many
+GROUP = 32  # words change places in groups of this many
+COPIES_PER_FILE = 10
 COUNTED_ROWS = 200_000  # of each kind, to rank the words by
 
 _TEXT_FIELDS = ("title", "text", "abstract")
@@ -38,23 +40,31 @@ _MARKUP = re.compile(
 
 
 def multiplied(
-    inputs: Inputs, kinds: Sequence[str], settings: Settings, times: int, folder: Path
+    inputs: Inputs, times: Mapping[str, int], settings: Settings, folder: Path
 ) -> Inputs:
-    """The inputs, and for each of `kinds` one file with `times` - 1 copies of it.
+    """The inputs, with files of copies that make each kind so many times as large.
 
     In a copy, each content word gives way to one that is about as common. So lengths, the
     filters' shares and the frequencies of words stay, but no article or query comes twice.
     """
-    readers = {kind: partial(_rows, kind, inputs.patterns(kind), settings) for kind in kinds}
-    groups = list(chunked(_ranked_words(list(readers.values()), settings), MAX_TIMES))
-    swaps = [_swaps(groups, shift) for shift in range(1, times)]
-    larger = {}
+    readers = {kind: partial(_rows, kind, inputs.patterns(kind), settings) for kind in times}
+    ranked = cache(partial(_ranked_words, list(readers.values()), settings))
+    larger = {kind: [*inputs.patterns(kind)] for kind in times}
     for kind, rows in readers.items():
-        path = folder / f"{kind}.jsonl.zst"
-        with pyzstd.open(path, "wt", level_or_option=1, encoding="utf-8") as file:
-            file.writelines(f"{json.dumps(copy)}\n" for r in rows() for copy in _copies(r, swaps))
-        larger[kind] = [*inputs.patterns(kind), str(path)]
+        for numbers in chunked(range(1, times[kind]), COPIES_PER_FILE):
+            path = folder / f"{kind}-{numbers[0]}-{numbers[-1]}.jsonl.zst"
+            if not path.exists():  # or else an earlier run has written it
+                _write(path, rows(), {number: _swaps(ranked(), number) for number in numbers})
+            larger[kind].append(str(path))
     return replace(inputs, **larger)
+
+
+def _write(path: Path, rows: Iterator[Row], swaps: Mapping[int, dict[str, str]]) -> None:
+    with (
+        replacing(path) as draft,
+        pyzstd.open(str(draft), "wt", level_or_option=1, encoding="utf-8") as file,
+    ):
+        file.writelines(f"{json.dumps(copy)}\n" for row in rows for copy in _copies(row, swaps))
 
 
 def _rows(kind: str, patterns: Sequence[str], settings: Settings) -> Iterator[Row]:
@@ -100,19 +110,20 @@ def _ranked_words(readers: Sequence[Callable[[], Iterator[Row]]], settings: Sett
     ]
 
 
-def _swaps(groups: Sequence[Sequence[str]], shift: int) -> dict[str, str]:
+def _swaps(ranked: Sequence[str], number: int) -> dict[str, str]:
+    """Past the last plain shift, each group gets a shift of its own."""
     return {
-        case(word): case(group[(at + shift) % len(group)])
-        for group in groups
+        case(word): case(group[(at + number + number // GROUP * rank) % len(group)])
+        for rank, group in enumerate(chunked(ranked, GROUP), start=1)
         for at, word in enumerate(group)
         for case in (str.lower, str.title)
     }
 
 
-def _copies(row: Row, swaps: Sequence[dict[str, str]]) -> Iterator[Row]:
+def _copies(row: Row, swaps: Mapping[int, dict[str, str]]) -> Iterator[Row]:
     texts = {field: _WORD.split(row[field]) for field in _TEXT_FIELDS if field in row}
     thread = row.get("thread_id")
-    for number, swap in enumerate(swaps, start=1):
+    for number, swap in swaps.items():
         copy = {field: "".join(map(swap.get, parts, parts)) for field, parts in texts.items()}
         if thread:
             named = (field for field in ("thread_id", "id", "parent_id") if row[field] == thread)

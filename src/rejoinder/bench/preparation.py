@@ -1,26 +1,25 @@
 """`bench prepare`: each Spark stage's time and memory, on the inputs and on many times as much."""
 
-import subprocess
-import sys
-import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import psutil
-
 from rejoinder.bench.copies import multiplied
+from rejoinder.bench.watching import watched
 from rejoinder.config.inputs import Inputs
+from rejoinder.config.load import flatten
 from rejoinder.config.settings import Settings
 from rejoinder.errors import UserError
 from rejoinder.progress import say
+from rejoinder.sources.paths import expand
 from rejoinder.spark_jobs import released
 from rejoinder.spark_jobs.pipeline import Pipeline
+from rejoinder.store.ids import fingerprint
+from rejoinder.store.paths import content_id
 from rejoinder.store.root import Result, Root
 
-SAMPLING_SECONDS = 0.5
+KINDS = ("debates", "news", "abstracts")  # of input, that can be multiplied
 
 
 def bench_preparation(
@@ -28,39 +27,32 @@ def bench_preparation(
 ) -> list[dict[str, Any]]:
     """The figures of each run. `options` give `settings` to the `prepare` command that is timed."""
     with TemporaryDirectory(prefix="rejoinder-bench-") as temporary:
-        folder = Path(temporary)
-        stages = Pipeline(Root(folder), inputs, settings, last).stages
-        if times > 1 and released.STAGE in stages:
-            raise UserError("Released examples cannot be multiplied. Give --times 1.")
-        names, read = [stage.name for stage in stages], [stage.reads for stage in stages]
-        runs = [{"times": 1} | _measured(folder / "once", inputs, options, names)]
-        if times > 1:
-            say(f"Writing {times} times as much.")
-            kinds = [
-                k for k in ("debates", "news", "abstracts") if k in read and inputs.patterns(k)
-            ]
-            larger = multiplied(inputs, kinds, settings, times, folder)
-            runs.append({"times": times} | _measured(folder / "larger", larger, options, names))
-    return runs
+        larger = dict.fromkeys(KINDS, times) if times > 1 else {}
+        _planned(inputs, settings, last, larger, folder := Path(temporary))  # to refuse at once
+        return [
+            {"times": size} | bench_size(inputs, settings, options, last, each, folder / str(size))
+            for size, each in {1: {}, times: larger}.items()
+        ]
 
 
-def _measured(
-    folder: Path, inputs: Inputs, options: Sequence[str], stages: Sequence[str]
+def bench_size(
+    inputs: Inputs,
+    settings: Settings,
+    options: Sequence[str],
+    last: str,
+    times: Mapping[str, int],
+    folder: Path,
 ) -> dict[str, Any]:
-    """In a process of its own, so that no run finds a JVM that another has warmed."""
+    """One run, with each kind of input so many times as large. It goes on from one like it."""
+    stages, times = _planned(inputs, settings, last, times, folder)
+    files = [content_id(path) for kind in times for path in expand(kind, inputs.patterns(kind))]
+    folder /= f"run-{fingerprint(vars(inputs), files, dict(times), flatten(settings))}"
+    if times:
+        say("Writing copies of the inputs.")
+        inputs = multiplied(inputs, times, settings, folder)
+    root = Root(folder / "root")
     given = [f"--{kind}={path}" for kind, paths in vars(inputs).items() for path in paths or ()]
-    command = [sys.executable, "-m", "rejoinder", "prepare", stages[-1], f"--root={folder}"]
-    root, peaks = Root(folder), dict.fromkeys(stages, 0.0)
-    with subprocess.Popen([*command, *given, *options], stdout=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                if running := next((stage for stage in stages if not root.current(stage)), None):
-                    peaks[running] = max(peaks[running], _resident_gb(process.pid))
-                time.sleep(SAMPLING_SECONDS)
-        finally:
-            process.terminate()
-    if process.returncode:
-        sys.exit(max(process.returncode, 1))  # it has given its own message
+    use = watched(root, stages, [*given, *options], folder / "use.json")
     results = {stage: root.require(stage, "prepare") for stage in stages}
     return _rates(results) | {
         "stages": {
@@ -68,22 +60,23 @@ def _measured(
                 "rows": result.rows,
                 "seconds": result.seconds,
                 "rows_per_s": result.rows / _seconds(result),
-                "memory_gb": peaks[stage],
+                **use[stage],
             }
             for stage, result in results.items()
         }
     }
 
 
-def _resident_gb(pid: int) -> float:
-    """Of the driver, the JVM and its workers. A page that they share counts for each."""
-    total = 0
-    with suppress(psutil.NoSuchProcess):
-        driver = psutil.Process(pid)
-        for process in (driver, *driver.children(recursive=True)):
-            with suppress(psutil.NoSuchProcess):
-                total += process.memory_info().rss
-    return total / 1e9
+def _planned(
+    inputs: Inputs, settings: Settings, last: str, times: Mapping[str, int], folder: Path
+) -> tuple[list[str], dict[str, int]]:
+    """The stages, and the times of those kinds that they read."""
+    stages = Pipeline(Root(folder), inputs, settings, last).stages
+    if times and released.STAGE in stages:
+        raise UserError("Released examples cannot be multiplied. Give --times 1.")
+    read = [stage.reads for stage in stages]
+    used = {kind: count for kind, count in times.items() if kind in read and inputs.patterns(kind)}
+    return [stage.name for stage in stages], used
 
 
 def _rates(results: Mapping[str, Result]) -> dict[str, float]:

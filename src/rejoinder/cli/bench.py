@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -25,6 +26,7 @@ bench = Typer(help="Measure speed and accuracy.", no_args_is_help=True, rich_mar
 bench.add_typer(parts)
 
 Sizes = Annotated[str, Option(metavar="smoke|default|thesis", help="The model's sizes.")]
+Times = Annotated[int, Option(min=1, max=500, help="That input's size, with its copies.")]
 
 
 @bench.command()
@@ -47,13 +49,38 @@ def prepare(
     inputs = Inputs(debates, news, abstracts, vectors)
     preset = preset or ("smoke" if inputs.is_demo else "default")
     settings = load_settings(preset, config, assignments or ())
-    options = [f"--preset={preset}", *(f"--set={assignment}" for assignment in assignments or ())]
-    options += [f"--config={config}"] if config else []
-    runs = bench_preparation(inputs, settings, options, stage.lower(), times)
-    if as_json:
-        print(json.dumps({"runs": runs}))
-    else:
-        _print_runs(runs)
+    options = _options(preset, config, assignments)
+    _print_runs(bench_preparation(inputs, settings, options, stage.lower(), times), as_json)
+
+
+@bench.command()
+def full_size(
+    folder: Annotated[Path, Argument(help="For the copies and the root. A run goes on from it.")],
+    debates: Debates = None,
+    news: News = None,
+    abstracts: Abstracts = None,
+    vectors: Vectors = None,
+    debates_times: Times = 1,
+    news_times: Times = 1,
+    abstracts_times: Times = 1,
+    stage: Annotated[str, Option(help="The last stage to run.")] = "vocabulary",
+    preset: Preset = None,
+    config: Config = None,
+    assignments: Assignments = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run each Spark stage once, on inputs that are each made so many times as large."""
+    from rejoinder.bench.preparation import bench_size
+    from rejoinder.config.load import load_settings
+
+    inputs = Inputs(debates, news, abstracts, vectors)
+    preset = preset or ("smoke" if inputs.is_demo else "default")
+    settings = load_settings(preset, config, assignments or ())
+    times = {"debates": debates_times, "news": news_times, "abstracts": abstracts_times}
+    larger = {kind: count for kind, count in times.items() if count > 1}
+    options = _options(preset, config, assignments)
+    run = bench_size(inputs, settings, options, stage.lower(), larger, folder)
+    _print_runs([{"times": max(times.values())} | run], as_json)
 
 
 @bench.command()
@@ -88,16 +115,26 @@ def generate(
     _print(bench_generation(load_settings(preset, config, assignments or ()), inputs), as_json)
 
 
-def _print_runs(runs: Sequence[Mapping[str, Any]]) -> None:
+def _options(preset: str, config: Config, assignments: Assignments) -> list[str]:
+    given = [f"--set={assignment}" for assignment in assignments or ()]
+    return [f"--preset={preset}", *given, *([f"--config={config}"] if config else [])]
+
+
+def _print_runs(runs: Sequence[Mapping[str, Any]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"runs": runs}))
+        return
     for run in runs:
         print(
             f"{'x' + str(run['times']):<12}{'rows':>12}{'seconds':>10}{'rows/s':>10}    GB  growth"
+            f"{'CPU s':>9}"
         )
         for name, stage in run["stages"].items():
             growth = stage["seconds"] / (runs[0]["stages"][name]["seconds"] or 0.1)
             print(
                 f"{name:<12}{stage['rows']:>12,}{stage['seconds']:>10,.1f}"
                 f"{stage['rows_per_s']:>10,.0f}{stage['memory_gb']:>6.1f}{growth:>8.1f}"
+                f"{stage['cpu_seconds']:>9,.0f}"
             )
         _print({name: round(run[name]) for name in run if name not in ("times", "stages")}, False)
         print()

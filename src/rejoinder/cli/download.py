@@ -85,5 +85,5 @@ def _fetch_models(config: Path | None, assignments: Sequence[str]) -> None:
     from rejoinder.systems.writing.models import open_models
 
     settings = load_settings("default", config, assignments)
-    open_models(settings, settings.run.device).support.open()
+    open_models(settings, settings.run.device)
     say("The writer is ready, and `reply` will now use it.")

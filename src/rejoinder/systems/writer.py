@@ -86,7 +86,7 @@ class Writer(System):
             if len(argument.sentences) > shown:
                 shown = len(argument.sentences)
                 yield argument.reply(self.name)
-        if argument.text == PLAIN_DISSENT:
+        if argument.text in (PLAIN_DISSENT, negated(points.claim)) and not edits.plan:
             raise DeclinedError(NO_ARGUMENT, "failed_check")
         yield argument.reply(self.name, *_notes(argument, request))
 

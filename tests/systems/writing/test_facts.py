@@ -88,6 +88,7 @@ def test_a_closing_keeps_the_capital_of_a_name_in_the_debate():
 
 def test_an_appeal_to_research_claims_a_source():
     assert appeals_to_research("Studies show that it works.")
+    assert appeals_to_research("The Supreme Court ruled against it.")
     assert not appeals_to_research("Encryption protects your data, and research saves lives.")
 
 
@@ -110,3 +111,4 @@ def test_a_word_after_a_colon_is_no_name():
 def test_the_long_form_of_a_known_acronym_is_no_new_name():
     sentence = "The District of Columbia is no National Park."
     assert new_names(sentence, "D.C. should be a state.") == ["National", "Park"]
+    assert new_names("The Aspen Institute is against it.", "Ban AI.") == ["Aspen", "Institute"]

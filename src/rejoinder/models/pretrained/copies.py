@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 
 from rejoinder.progress import bar, say
-from rejoinder.store.documents import FORMAT_VERSION
+from rejoinder.store.damage import SIZES, loss
+from rejoinder.store.documents import FORMAT_VERSION, write_document
 from rejoinder.store.ids import fingerprint
-from rejoinder.store.paths import cache_folder
+from rejoinder.store.paths import cache_folder, file_sizes
 
 
 def copy_path(*identity: object) -> Path:
@@ -19,16 +20,23 @@ def copy_path(*identity: object) -> Path:
 
 
 def make_once(folder: Path, make: Callable[[Path], None]) -> None:
-    """`make` fills an empty folder, which gets its name only when it is whole."""
-    if folder.exists():
+    """`make` fills an empty folder, which gets its name only when it is whole.
+
+    A copy that has since lost a file, or part of one, is made again.
+    """
+    if folder.exists() and not loss(folder):
         return
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")), TemporaryDirectory(dir=folder.parent) as scratch:
+        if lost := loss(folder):
+            say(lost)
+            folder.rename(Path(scratch, "damaged"))
         if not folder.exists():
             say(f"Making a quicker copy of a model in {folder}, once.")
             (draft := Path(scratch, "draft")).mkdir()
             with bar("Preparing a model for its first use"):
                 make(draft)
+            write_document(draft / SIZES, {"sizes": file_sizes(draft)})
             draft.rename(folder)
 
 

@@ -17,8 +17,10 @@ class SupportModel:
         if "entailment" not in (labels := labels_of(setting, name)):
             raise UserError(f"{setting}: '{name}' lacks the label entailment.")
         self._place = labels.index("entailment")
-        self.open = cache(partial(pretrained_network, setting, name, MAX_TOKENS, device, quantised))
+        opening = partial(pretrained_network, setting, name, MAX_TOKENS, device, quantised)
+        opening()  # and let go, so that no reply stops halfway for a download
+        self._open = cache(opening)
 
     def chance(self, source: str, sentence: str) -> float:
-        odds = np.exp(self.open().logits([(source, sentence)])[0])
+        odds = np.exp(self._open().logits([(source, sentence)])[0])
         return float(odds[self._place] / odds.sum())

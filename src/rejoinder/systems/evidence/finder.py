@@ -40,9 +40,9 @@ class EvidenceFinder:
     def __init__(self, settings: Settings, device: str) -> None:
         own, stance = settings.rebuttal, settings.stance
         self._settings = own
-        self.reranker = Reranker("rebuttal.reranker", own.reranker, device, stance.quantised)
+        self._reranker = Reranker("rebuttal.reranker", own.reranker, device, stance.quantised)
         self._screener = StanceModel("stance.screener", stance.screener, device, stance.quantised)
-        self.stance = stance_model(stance, device)
+        self._stance = stance_model(stance, device)
 
     def find(
         self,
@@ -50,14 +50,10 @@ class EvidenceFinder:
         points: Points,
         sides: Sequence[Side],
         allows: Callable[[Candidate], bool] = lambda _: True,
-        hints: Sequence[str] = (),
     ) -> Findings:
-        """`hints` are more queries, such as what the other side might say.
-
-        One side is sought for a reply, which needs only the few best, so less is read for it.
-        """
+        """One side is sought for a reply, which needs only the few best, so less is read."""
         own = self._settings
-        queries = [points.claim, *(points.in_context(p) for p in points.besides_claim), *hints]
+        queries = [points.claim, *(points.in_context(p) for p in points.besides_claim)]
         searched, candidates = search_candidates(retriever, queries, own)
         enough = math.ceil(BRIEF_SHARE * own.shortlist) if len(sides) == 1 else own.shortlist
         found = {}
@@ -77,7 +73,7 @@ class EvidenceFinder:
         while batch := left[: own.shortlist - len(kept)]:
             del left[: len(batch)]
             pairs = [(points.in_context(lead.point), _with_title(lead.candidate)) for lead in batch]
-            logits = zip(batch, self.reranker.logits(pairs), strict=True)
+            logits = zip(batch, self._reranker.logits(pairs), strict=True)
             kept += [replace(lead, relevance=fit) for lead, fit in logits if fit >= own.relevance]
         return kept
 
@@ -99,7 +95,7 @@ class EvidenceFinder:
             return [Pair(c, lead.candidate.text) for c in (lead.point, points.claim, points.whole)]
 
         pairs = list(dict.fromkeys(pair for lead in leads for pair in readings(lead)))
-        judged = dict(zip(pairs, self.stance.judge(pairs), strict=True))
+        judged = dict(zip(pairs, self._stance.judge(pairs), strict=True))
         findings = []
         for lead in leads:
             on_point, on_claim, _ = stances = [judged[pair] for pair in readings(lead)]

@@ -34,6 +34,7 @@ class Argument:
 
     def take_side(self, counter: str) -> None:
         self.check = replace(self.check, counter=counter)
+        self._said += filter(None, [counter])
 
     def holds(self, phrase: str) -> bool:
         return any(holds_any_form(tokenized(s.text), phrase) for s in self.sentences)

@@ -20,6 +20,7 @@ from rejoinder.text.tokens import tokenized
 # The mean chance that a sentence backs the opinion, or denies the counter-claim.
 MOST_AGREEMENT = 0.4
 MOST_SETTLED_AGREEMENT = 0.5  # a model that has taken its side seldom drifts until it is answered
+MOST_BACKING = 0.8  # the first chance alone, which a muddled counter-claim must not outweigh
 LEAST_SUPPORT = 0.85  # the entailment model's probability
 MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
 
@@ -78,13 +79,13 @@ class Check:
         agreement = fmean([on_opinion.supports, *(stance.opposes for stance in on_counter)])
         is_settled = self.counter and not self.points.latest
         most = MOST_SETTLED_AGREEMENT if is_settled else MOST_AGREEMENT
-        return "side" if agreement > most else ""
+        return "side" if agreement > most or on_opinion.supports > MOST_BACKING else ""
 
 
 def _repeats(sentence: str, said: Sequence[str], claim: str) -> bool:
     """Any sentence may have the claim's words, so they do not count."""
     subject = search_terms(claim)
     own, *others = (frozenset(search_terms(t)).difference(subject) for t in (sentence, *said))
-    return sentence in said or any(
+    return sentence.lower() in map(str.lower, said) or any(
         min(len(own), len(terms)) >= MIN_TERMS and is_near_copy(own, terms) for terms in others
     )

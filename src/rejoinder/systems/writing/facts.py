@@ -29,6 +29,8 @@ _EVERYDAY = re.compile(
     r"|Bay|Senate|Supreme"
 )
 _LONG_NAME = re.compile(r"\b(?!The )[A-Z][a-z]+(?: (?:of |and |for )?[A-Z][a-z]+)+")
+_AUTHORITY = re.compile(r"Institut|Universit|Foundation|Cent(?:er|re)|College|School|Journal")
+_RULING = re.compile(r"\bCourt (?:has |once |already )*(?:ruled|held|upheld|found|struck|affirmed)")
 _PEOPLE = re.compile(r"(?<=\w{3})(?:i?an?|ese|[ioy])$")  # parts "Cuban" from "Cuba"
 # These keep their capital too, but are no facts to make up.
 _PROPER = {"Americans", "Congress", "Democrats", "God", "Medicaid", "Medicare", "Republicans"}
@@ -81,8 +83,8 @@ def run_on(sentence: str, known: str = "") -> str:
 
 
 def appeals_to_research(sentence: str) -> bool:
-    """To say that studies show it claims a source, as much as a name does."""
-    return bool(_APPEAL.search(sentence))
+    """To say that studies show it, or a court ruled so, claims a source as much as a name does."""
+    return bool(_APPEAL.search(sentence) or _RULING.search(sentence))
 
 
 def _with_acronyms(sentence: str, known: str) -> str:
@@ -91,7 +93,7 @@ def _with_acronyms(sentence: str, known: str) -> str:
 
     def shortened(name: re.Match[str]) -> str:
         initials = "".join(word[0] for word in name[0].split() if word.istitle())
-        return initials if initials in acronyms else name[0]
+        return initials if initials in acronyms and not _AUTHORITY.search(name[0]) else name[0]
 
     return _LONG_NAME.sub(shortened, sentence)
 

@@ -18,7 +18,7 @@ class Models(NamedTuple):
 
 
 def open_models(settings: Settings, device: str) -> Models:
-    """Each is fetched and quantised first, if need be: the support model when it is opened."""
+    """Each is fetched and quantised first, if need be."""
     own = settings.writer
     stance = stance_model(settings.stance, device)
     citer = Citer(settings, device, stance)

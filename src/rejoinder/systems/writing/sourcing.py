@@ -23,11 +23,13 @@ NO_SOURCE = "I have no source to give for that, so take it as my own reasoning."
 _QUESTION = re.compile(
     r"(?:\b(?:your|any|a) (?:sources?|evidence|proof|citations?|links?)\b(?! (?:of|between)\b)"
     r"|\bsays who|^\W*sources?"
-    r"|\bthe (?:sources?|evidence|proof)(?: (?:of|for|on|behind) (?:th(?:at|is|ose)|your)\b|(?=\?))"
+    r"|\b(?:what|where)(?:'s| is| was| are) the (?:sources?|evidence|proof)"
+    r"(?: (?:of|for|on|behind) (?:th(?:at|is|ose)|your)\b|(?=\?))"
     r"|\b(?:what|which) (?:sources?|study|article) (?:are you|did you|is that|was that|says)"
     r"|\bwho (?:says|said) (?:that|so)|\bback (?:that|this|it) up"
-    r"|\bwhere(?:'s| did| do| does| is| are) (?:you|th\w+)\b.{0,30}(?:get|getting|read|hear|from)"
-    r")\b[^.?!]*\?",
+    r"|\bwhere (?:did|do|are) you (?:get|read|hear)\w* (?:th(?:at|is|ose|ese)|your)"
+    r"|\bwhere(?:'s| did| do| does| is| are) th(?:at|is|ose|ese)"
+    r"(?: (?:figure|number|claim|quote|stat|statistic)s?)? (?:come |coming )?from)\b[^.?!]*\?",
     re.IGNORECASE,
 )
 _DEMAND = re.compile(
