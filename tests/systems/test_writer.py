@@ -105,6 +105,11 @@ def test_only_a_statement_that_gives_a_reason_against_the_opinion_is_cited(scrip
     assert {AGAINST_LANES[0]} <= quotes <= set(AGAINST_LANES)
 
 
+def test_a_counter_claim_ends_before_it_can_undo_itself(scripted):
+    undone = COUNTER.replace(".", "; they protect riders.")
+    assert scripted({OPENS: [undone]}).reply(OPINION).plan[0] == COUNTER
+
+
 def test_a_demand_that_is_only_turned_round_is_no_reply(scripted):
     echo = ["Bike lanes should not be built."]
     with pytest.raises(UserError, match="nothing that passed"):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from rejoinder.records import Passage, Reply, Sentence, cited
 from rejoinder.systems.writing.chat import Chat, prompt, prompts
@@ -72,8 +71,14 @@ class Argument:
         return self.add(self.written(request, holding), style)
 
     def position(self, request: str, tries: int) -> str:
-        """As `written`, for a counter-claim or a conclusion, which may have been said before."""
-        tidy = partial(after_so, known=self.check.debate)
+        """As `written`, for a counter-claim or a conclusion, which may have been said before.
+
+        It ends at a semicolon, after which a small model is apt to undo it.
+        """
+
+        def tidy(sentence: str) -> str:
+            return after_so(re.sub(";.*", ".", sentence), self.check.debate)
+
         sentence = tidy(
             self.chat.sentence(request, lambda s: self.check.reasoning(tidy(s), ()), tries)
         )

@@ -22,7 +22,7 @@ CONSIDERED = 8  # statements that get a second reading
 CONFIRMED = 4  # of those, that the larger stance model reads too
 # A worth is each model's chance that a statement is on the writer's side, times its quality.
 LEAST_WORTH = 0.45
-FURTHER_WORTH = 0.55  # a reply that has a source gains less by another, and risks as much
+FURTHER_WORTH = 0.7  # a reply that has a source gains less by another, and risks as much
 VAGUE_SHARE, LONG_SHARE = 0.75, 0.9  # of its worth, that such a statement keeps
 LEAST_FIT, LEAST_LATER_FIT = -5.0, -1.0  # the reranker's logit, for a statement and a line
 FIT_WEIGHT = 0.2
