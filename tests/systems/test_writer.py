@@ -81,6 +81,7 @@ def test_a_report_that_its_source_does_not_bear_out_gives_way_to_the_quote(scrip
         ("Bike lanes failed to protect riders in Copenhagen.", "these words: Copenhagen"),
         ("Painted lanes are a danger, according to experts.", "no source"),
         ("Paint on a road protects", "whole sentence"),
+        ('I disagree with "Bike lanes make streets safer."', "whole sentence"),
         ("Sorry, here is another try.", "whole sentence"),
     ],
 )

@@ -27,6 +27,7 @@ MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
 # The model speaks of its task, where it should argue.
 _ASIDE = re.compile(
     r"^(?:(?:i |my )?apolog|(?:i'm |i am )?sorry|here (?:is|are)|here's|the (?:source|user) )"
+    r"|^i disagree with \"|^i'm not sure\b"
     r"|\b(?:as an ai|i (?:cannot|can't) (?:help|assist|argue|provide))\b",
     re.IGNORECASE,
 )
