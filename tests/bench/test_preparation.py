@@ -50,10 +50,12 @@ def test_bench_prepare_reports_each_stage_at_both_sizes(demo_root):
 
 
 def test_no_two_copies_are_alike_however_many_there_are(settings, tmp_path):
+    def texts(patterns):
+        paths = expand("", patterns)
+        return {row["text"] for path in paths for row in read_articles(path, Tally(), 0)}
+
     news = multiplied(Inputs(), {"news": 41}, settings, tmp_path).news
-    rows = (row for path in expand("", news) for row in read_articles(path, Tally(), 0))
-    texts = [row["text"] for row in rows]
-    assert len(set(texts)) == len(texts) == 41 * len({*texts[: len(texts) // 41]})
+    assert len(texts(news)) == 41 * len(texts(Inputs().patterns("news")))
 
 
 def test_a_full_size_run_goes_on_from_its_folder(demo_root, tmp_path):

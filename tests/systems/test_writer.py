@@ -62,6 +62,7 @@ def test_it_is_the_default_and_streams_a_planned_and_cited_argument(scripted):
     [
         REPORT.replace("4,000", "40,000"),
         REPORT.replace("A study", "A Harvard study"),
+        "An inquiry into 4,000 collisions revealed that bike lanes did not make the streets safer.",
         "A study of 4,000 crashes found that bike lanes are deadly to children.",
     ],
 )

@@ -22,6 +22,7 @@ MOST_AGREEMENT = 0.4
 MOST_SETTLED_AGREEMENT = 0.5  # a model that has taken its side seldom drifts until it is answered
 MOST_BACKING = 0.8  # the first chance alone, which a muddled counter-claim must not outweigh
 LEAST_SUPPORT = 0.85  # the entailment model's probability
+MOST_NEW_TERMS = 1  # entailment misses it when a freer wording shifts a date, cause or speaker
 MIN_TERMS = 4  # a shorter sentence is too like any other to be called a repeat
 
 # The model speaks of its task, where it should argue.
@@ -59,6 +60,7 @@ class Check:
         is_unsourced = (
             new_figures(sentence, text)
             or new_names(sentence, f"{self.debate}\n{text}")
+            or len(set(search_terms(sentence)) - source.terms) > MOST_NEW_TERMS
             or self.support.chance(source.text, sentence) < LEAST_SUPPORT
         )
         return "unsourced" if is_unsourced else ""

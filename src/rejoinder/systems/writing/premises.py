@@ -11,7 +11,6 @@ from rejoinder.systems.writing.check import Check
 
 SPARE_READINGS = 1  # of statements, beyond the number that is wanted
 QUOTED_WORDS = 50  # a statement of no more is quoted as it is, which is safest and costs no time
-LONGEST_QUOTE = 60  # words
 
 
 class Premise(NamedTuple):
@@ -41,7 +40,7 @@ def _premise(chat: Chat, check: Check, source: Candidate) -> Premise | None:
 
     request = prompt("report", source=source.text)
     text = chat.sentence(request, fault, tries=1) if words > QUOTED_WORDS else ""
-    if not text and faults[-1] != "side" and words <= LONGEST_QUOTE:
+    if not text and faults[-1] != "side":
         text = source.text
     kind: SentenceKind = "quote" if text in source.text else "supported"
     return Premise(text, kind, source.passage) if text else None
