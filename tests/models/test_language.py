@@ -75,9 +75,7 @@ def test_the_quantised_model_has_a_process_of_its_own_which_it_starts_again():
     assert "Paris" in model.answer(QUESTION, 12, never)
 
 
-def test_a_named_server_makes_the_writer_the_default(served, lanes_root, monkeypatch):
-    # So small a model says yes to anything, and would rule out every source.
-    monkeypatch.setattr("rejoinder.systems.writing.chat.Chat.affirms", lambda *_: False)
+def test_a_named_server_makes_the_writer_the_default(served, lanes_root):
     assert "Paris" in open_language_model(served, "cpu").answer(QUESTION, 12, never)
     chosen = [f"writer.model={served.model}", f"writer.server={served.server}", "writer.points=1"]
     options = [f"--set={setting}" for setting in (*SMALL_WRITER, *chosen)]
