@@ -30,7 +30,7 @@ def bench_preparation(
         larger = dict.fromkeys(KINDS, times) if times > 1 else {}
         _planned(inputs, settings, last, larger, folder := Path(temporary))  # to refuse at once
         return [
-            {"times": size} | bench_size(inputs, settings, options, last, each, folder / str(size))
+            {"times": size} | bench_size(inputs, settings, options, last, each, folder)
             for size, each in {1: {}, times: larger}.items()
         ]
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -21,6 +21,9 @@ from rejoinder.cli.options import (
     with_devices,
 )
 from rejoinder.config.inputs import Inputs
+
+if TYPE_CHECKING:
+    from rejoinder.config.settings import Settings
 
 bench = Typer(help="Measure speed and accuracy.", no_args_is_help=True, rich_markup_mode=None)
 bench.add_typer(parts)
@@ -44,12 +47,9 @@ def prepare(
 ) -> None:
     """Time each Spark stage on the inputs, then with varied copies added. Works in TMPDIR."""
     from rejoinder.bench.preparation import bench_preparation
-    from rejoinder.config.load import load_settings
 
     inputs = Inputs(debates, news, abstracts, vectors)
-    preset = preset or ("smoke" if inputs.is_demo else "default")
-    settings = load_settings(preset, config, assignments or ())
-    options = _options(preset, config, assignments)
+    settings, options = _chosen(inputs, preset, config, assignments)
     _print_runs(bench_preparation(inputs, settings, options, stage.lower(), times), as_json)
 
 
@@ -71,14 +71,11 @@ def full_size(
 ) -> None:
     """Run each Spark stage once, on inputs that are each made so many times as large."""
     from rejoinder.bench.preparation import bench_size
-    from rejoinder.config.load import load_settings
 
     inputs = Inputs(debates, news, abstracts, vectors)
-    preset = preset or ("smoke" if inputs.is_demo else "default")
-    settings = load_settings(preset, config, assignments or ())
+    settings, options = _chosen(inputs, preset, config, assignments)
     times = {"debates": debates_times, "news": news_times, "abstracts": abstracts_times}
     larger = {kind: count for kind, count in times.items() if count > 1}
-    options = _options(preset, config, assignments)
     run = bench_size(inputs, settings, options, stage.lower(), larger, folder)
     _print_runs([{"times": max(times.values())} | run], as_json)
 
@@ -115,9 +112,16 @@ def generate(
     _print(bench_generation(load_settings(preset, config, assignments or ()), inputs), as_json)
 
 
-def _options(preset: str, config: Config, assignments: Assignments) -> list[str]:
-    given = [f"--set={assignment}" for assignment in assignments or ()]
-    return [f"--preset={preset}", *given, *([f"--config={config}"] if config else [])]
+def _chosen(
+    inputs: Inputs, preset: Preset, config: Config, assignments: Assignments
+) -> tuple["Settings", list[str]]:
+    """The settings, and the options that give `prepare` the same."""
+    from rejoinder.config.load import load_settings
+
+    preset = preset or ("smoke" if inputs.is_demo else "default")
+    options = [f"--preset={preset}", *(f"--set={assignment}" for assignment in assignments or ())]
+    options += [f"--config={config}"] if config else []
+    return load_settings(preset, config, assignments or ()), options
 
 
 def _print_runs(runs: Sequence[Mapping[str, Any]], as_json: bool) -> None:
