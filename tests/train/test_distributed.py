@@ -24,7 +24,7 @@ from rejoinder.config.systems import load_system
 from rejoinder.context import continuing
 from rejoinder.devices.launch import in_new_processes
 from rejoinder.devices.world import World, joined
-from rejoinder.errors import UserError
+from rejoinder.errors import StoppedError, UserError
 from rejoinder.models.weights import load_weights
 from rejoinder.store.root import Recipe, Root
 from rejoinder.tracking.metrics import read_metrics
@@ -231,6 +231,28 @@ def test_a_rank_that_fails_alone_does_not_wait_to_leave(tmp_path, monkeypatch):
         raise MemoryError
     assert dist.is_initialized()
     dist.destroy_process_group()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the threads' names in /proc")
+@pytest.mark.parametrize("ending", [None, UserError("wrong"), StoppedError("stopped")])
+def test_the_threads_for_agreeing_end_though_an_engine_keeps_the_world(
+    ending, tmp_path, monkeypatch
+):
+    """One that frees its last tensor while Python shuts down aborts a finished job."""
+
+    def gloo_threads():
+        return {p for p in Path("/proc/self/task").glob("*/comm") if "gloo_run" in p.read_text()}
+
+    for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+        monkeypatch.setenv(name, "")
+    before = gloo_threads()
+    meeting = f"file://{tmp_path}/meeting"
+    with suppress(UserError, StoppedError), joined(torch.device("cpu"), 0, 1, meeting) as kept:
+        dist.all_reduce(torch.ones(1), group=kept.cpu_group())
+        assert gloo_threads() - before
+        if ending:
+            raise ending
+    assert gloo_threads() <= before
 
 
 def test_replies_are_the_same_from_two_processes(demo_root, root_copy):

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -31,25 +32,31 @@ class World:
     device: torch.device
     rank: int = 0
     size: int = 1
-    cpu_group: dist.ProcessGroup | None = None  # on the CPU, so that agreeing never waits for a GPU
+    # On the CPU, so that agreeing never waits for a GPU. The reference is weak, as the group's
+    # threads end only with its last holder. One that outlives Python aborts the process.
+    cpu_group: weakref.ref[dist.ProcessGroup] | None = None
 
     @property
     def is_main(self) -> bool:
         """Rank 0 alone prints, logs, and writes checkpoints and manifests."""
         return self.rank == 0
 
+    @property
+    def _group(self) -> dist.ProcessGroup | None:
+        return self.cpu_group() if self.cpu_group else None
+
     def gather(self, value: T) -> list[T]:
         """Every rank's value, in order. It returns once all have called it."""
         values: list[Any] = [value] * self.size
         if self.size > 1:
-            dist.all_gather_object(values, value, self.cpu_group)
+            dist.all_gather_object(values, value, self._group)
         return values
 
     def any(self, *flags: bool) -> list[bool]:
         """Which flags some rank has raised. Cheap enough for every step."""
         raised = torch.tensor(flags, dtype=torch.int32)
         if self.size > 1:
-            dist.all_reduce(raised, group=self.cpu_group)
+            dist.all_reduce(raised, group=self._group)
         return raised.bool().tolist()
 
     def build(self, root: Root, recipe: Recipe, work: Callable[[AnyPath], Outcome]) -> Result:
@@ -135,7 +142,9 @@ def joined(
     # The group is destroyed only after an end that all ranks reach together. After a failure of
     # this rank alone, NCCL would wait for the others while they wait for it.
     try:
-        yield World(device, rank, size, dist.new_group(backend="gloo", timeout=TIMEOUT))
+        yield World(
+            device, rank, size, weakref.ref(dist.new_group(backend="gloo", timeout=TIMEOUT))
+        )
     except (UserError, StoppedError):
         dist.destroy_process_group()
         raise
