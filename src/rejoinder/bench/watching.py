@@ -45,19 +45,20 @@ def _unused() -> dict[str, float]:
 
 
 def _note(use: dict[str, float], spent: dict[int, float], driver: int) -> None:
-    """Of the driver, the JVM and its workers. A page that they share counts for each."""
-    resident = 0
-    for pid, size, seconds in _processes(driver):
-        resident += size
+    """Of the driver, the JVM and its workers. They map the same files, which count once."""
+    private = mapped = 0
+    for pid, own, files, seconds in _processes(driver):
+        private, mapped = private + own, max(mapped, files)
         use["cpu_seconds"] += max(seconds - spent.get(pid, 0), 0)
         spent[pid] = seconds
-    use["memory_gb"] = max(use["memory_gb"], resident / 1e9)
+    use["memory_gb"] = max(use["memory_gb"], (private + mapped) / 1e9)
 
 
-def _processes(pid: int) -> Iterator[tuple[int, int, float]]:
+def _processes(pid: int) -> Iterator[tuple[int, int, int, float]]:
     with suppress(psutil.NoSuchProcess):
         driver = psutil.Process(pid)
         for process in (driver, *driver.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
-                times = process.cpu_times()
-                yield process.pid, process.memory_info().rss, times.user + times.system
+                times, memory = process.cpu_times(), process.memory_info()
+                files = getattr(memory, "shared", 0)  # only Linux tells them apart
+                yield process.pid, memory.rss - files, files, times.user + times.system
