@@ -24,7 +24,8 @@ from rejoinder.store.schemas import HITS
 from rejoinder.store.tables import chunked
 from rejoinder.store.tally import Tally
 
-QUERIES_PER_REQUEST = 100
+QUERIES_PER_REQUEST = 100  # to a server
+QUERIES_PER_PASS = 10_000  # through the embedded index
 
 # A text is a target, or a post with any last turns, which many samples share.
 _QUERIES = pa.schema({"text_id": pa.string(), "query": pa.string()})
@@ -102,7 +103,8 @@ def _queries(
 def _answers(
     rows: Iterable[Mapping[str, str]], tally: Tally, index: ServerIndex | Result, limit: int
 ) -> Iterator[_Answer]:
-    for batch in chunked((row["query"] for row in rows), QUERIES_PER_REQUEST):
+    size = QUERIES_PER_REQUEST if isinstance(index, ServerIndex) else QUERIES_PER_PASS
+    for batch in chunked((row["query"] for row in rows), size):
         opened = index if isinstance(index, ServerIndex) else _embedded(index.data, index.finished)
         tally.counted["queries"] += len(batch)
         for query, hits in zip(batch, opened.search_all(batch, limit), strict=True):

@@ -4,7 +4,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from rejoinder.retrieve.compiled import WINDOW, CompiledIndex
+from rejoinder.retrieve.compiled import STEPS, WINDOW, CompiledIndex
 from rejoinder.retrieve.embedded import PassageIndex
 from rejoinder.retrieve.postings import build_index
 from rejoinder.retrieve.queries import best_hits, queries
@@ -94,12 +94,38 @@ def test_merged_hits_keep_each_passages_best_score():
     assert best_hits(hits, 2) == [{"passage_id": "a", "score": 3}, {"passage_id": "b", "score": 2}]
 
 
-def test_both_searches_give_the_same_hits_and_scores(tmp_path):
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """Three windows of passages, with common words and rare ones, and some that tie."""
     rng = random.Random(1)
-    texts = [" ".join(rng.choices(WORDS, k=rng.randint(3, 9))) for _ in range(900)]
-    asked = [" ".join(rng.sample(WORDS, 6)) for _ in range(10)]
-    ids = [f"{n:016x}" for n in range(len(texts))]
-    build_index(tmp_path, [pa.table({"passage_id": ids, "tokens": texts})])
-    found = CompiledIndex(tmp_path).search_all(asked, 500)
-    assert {len(hits) for hits in found} == {500}
-    assert found == PassageIndex(tmp_path).search_all(asked, 500)
+    words = [f"{word}{other}" for word in WORDS for other in WORDS]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    texts = [" ".join(rng.choices(words, weights, k=rng.randint(1, 9))) for _ in range(WINDOW)]
+    texts += [" ".join(rng.sample(words, 128)) for _ in range(200)]
+    texts = rng.sample(texts * 2, 2 * len(texts))
+    ids = [f"{rng.getrandbits(64):016x}" for _ in texts]
+    folder = tmp_path_factory.mktemp("large")
+    build_index(folder, [pa.table({"passage_id": ids, "tokens": texts})])
+    asked = [" ".join(rng.choices(words, weights, k=rng.randint(1, 20))) for _ in range(100)]
+    return folder, [
+        *asked,
+        "",
+        "unknown",
+        " ".join([max(texts, key=len)] * 2),
+        " ".join(words[:1] * 200),
+    ]
+
+
+@pytest.mark.parametrize("limit", [1, 3, 500])
+def test_both_searches_give_the_same_hits_and_scores(large, limit):
+    folder, asked = large
+    expected = PassageIndex(folder).search_all(asked, limit)
+    assert max(map(len, expected)) == limit
+    assert expected[-1][0]["score"] > 255 / STEPS < expected[-2][0]["score"]  # more than a byte
+    assert CompiledIndex(folder).search_all(asked, limit) == expected
+
+
+def test_a_query_finds_the_same_alone_as_among_others(large):
+    index, asked = CompiledIndex(large[0]), large[1]
+    assert [index.search(query, 3) for query in asked] == index.search_all(asked, 3)
+    assert index.search_all([], 3) == []

@@ -23,7 +23,7 @@ from rejoinder.text.terms import token_terms
 LIMITS = (10, 500)
 QUERY_TOKENS = 25  # about a sentence
 
-Search = Callable[[str, int], list[str]]  # from a query and a limit to the ids of the hits
+Search = Callable[[Sequence[str], int], list[list[str]]]  # from queries and a limit to ids of hits
 Builder = Callable[[Path, Sequence[pa.Table]], Search]
 
 
@@ -43,7 +43,7 @@ def measure(root: Root, queries: int) -> dict[str, dict[str, float]]:
             search = build(Path(folder), tables)
             found = {"build_s": time.process_time() - started}
             found["megabytes"] = sum(f.stat().st_size for f in Path(folder).iterdir()) / 1e6
-            tops[name] = [set(search(query, LIMITS[0])) for query in asked]  # this also compiles
+            tops[name] = list(map(set, search(asked, LIMITS[0])))  # this also compiles
             found |= {f"top{n}_queries_per_s": _rate(search, asked, n) for n in LIMITS}
         shared = sum(len(a & b) for a, b in zip(tops["embedded"], tops[name], strict=True))
         found["same_top"] = shared / sum(map(len, tops["embedded"]))
@@ -53,8 +53,7 @@ def measure(root: Root, queries: int) -> dict[str, dict[str, float]]:
 
 def _rate(search: Search, asked: Sequence[str], limit: int) -> float:
     started = time.process_time()
-    for query in asked:
-        search(query, limit)
+    search(asked, limit)
     return len(asked) / (time.process_time() - started)
 
 
@@ -66,7 +65,9 @@ def _ours(kind: type[PassageIndex]) -> Builder:
     def build(folder: Path, tables: Sequence[pa.Table]) -> Search:
         build_index(folder, tables)
         index = kind(folder)
-        return lambda query, limit: [hit["passage_id"] for hit in index.search(query, limit)]
+        return lambda asked, limit: [
+            [hit["passage_id"] for hit in hits] for hits in index.search_all(asked, limit)
+        ]
 
     return build
 
@@ -79,9 +80,10 @@ def _bm25s(folder: Path, tables: Sequence[pa.Table]) -> Search:
     index.index(terms, show_progress=False)
     index.save(folder, show_progress=False)
 
-    def search(query: str, limit: int) -> list[str]:
-        found = index.retrieve([query.split()], k=min(limit, len(ids)), show_progress=False)
-        return [ids[place] for place in found.documents[0].tolist()]
+    def search(asked: Sequence[str], limit: int) -> list[list[str]]:
+        split = [query.split() for query in asked]
+        found = index.retrieve(split, k=min(limit, len(ids)), show_progress=False)
+        return [[ids[place] for place in places] for places in found.documents.tolist()]
 
     return search
 
@@ -109,7 +111,7 @@ def _tantivy(folder: Path, tables: Sequence[pa.Table]) -> Search:
         hits = [address for _, address in searcher.search(either, limit, count=False).hits]
         return [ids[int(place or 0)] for place in searcher.fast_field_values("place", hits)]
 
-    return search
+    return lambda asked, limit: [search(query, limit) for query in asked]
 
 
 BUILDERS: dict[str, Builder] = {

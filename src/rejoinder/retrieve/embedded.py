@@ -14,6 +14,8 @@ from rejoinder.store.documents import read_document
 
 UNITS = 10**SCORE_DECIMALS  # in a score of 1
 
+Ranking = list[tuple[int, int]]  # pairs of a rounded score and a passage's id
+
 
 def mapped_array(path: Path) -> NDArray[Any]:
     try:
@@ -34,19 +36,24 @@ class PassageIndex:
         numbers = map(self._numbers.get, stems)
         return [0 if n is None else int(self._starts[n + 1] - self._starts[n]) for n in numbers]
 
-    def search_all(self, queries: Sequence[str], limit: int) -> list[list[ScoredId]]:
-        return [self.search(query, limit) for query in queries]
-
     def search(self, query: str, limit: int) -> list[ScoredId]:
         """The best passages for stems joined by spaces. Ties go to the lower id."""
-        stems = np.array([self._numbers[s] for s in query.split() if s in self._numbers], np.int64)
+        return self.search_all([query], limit)[0]
+
+    def search_all(self, queries: Sequence[str], limit: int) -> list[list[ScoredId]]:
+        if limit <= 0 or not queries:
+            return [[] for _ in queries]
+        known = self._numbers
+        stems = [np.array([known[s] for s in q.split() if s in known], np.int64) for q in queries]
         return [
-            {"passage_id": f"{passage_id:016x}", "score": units / UNITS}
-            for units, passage_id in (self._best(stems, limit) if limit > 0 else ())
+            [{"passage_id": f"{hit:016x}", "score": units / UNITS} for units, hit in ranking]
+            for ranking in self._rankings(stems, limit)
         ]
 
-    def _best(self, stems: Integers, limit: int) -> list[tuple[int, int]]:
-        """Pairs of a rounded score and a passage's id."""
+    def _rankings(self, queries: Sequence[Integers], limit: int) -> list[Ranking]:
+        return [self._best(stems, limit) for stems in queries]
+
+    def _best(self, stems: Integers, limit: int) -> Ranking:
         sums = np.zeros(len(self._ids), np.float32)
         for start, end in zip(self._starts[stems], self._starts[stems + 1], strict=True):
             np.add.at(sums, self._passages[start:end], self._scores[start:end])
