@@ -13,6 +13,7 @@ from rejoinder.retrieve.queries import INDEX_DETAILS, index_terms
 from rejoinder.retrieve.server import Json, search_server
 from rejoinder.retrieve.server_index import ON_SERVER, ServerIndex, server_index
 from rejoinder.spark_jobs.job import Job, Stage
+from rejoinder.spark_jobs.scratch import free_heap
 from rejoinder.store.documents import write_document
 from rejoinder.store.root import Result
 from rejoinder.store.schemas import PHRASES, PhraseRow
@@ -32,6 +33,7 @@ def run(job: Job) -> int:
 def _embedded(job: Job) -> int:
     """This index has one writer, so the passages stream through the driver."""
     phrases = job.upstream["phrases"]
+    free_heap(job.spark)
 
     def tables() -> Iterator[pa.Table]:
         with bar("indexing", phrases.rows) as progress:

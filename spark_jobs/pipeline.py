@@ -36,6 +36,7 @@ from rejoinder.spark_jobs import (
 )
 from rejoinder.spark_jobs.jars import jar_options
 from rejoinder.spark_jobs.job import Job, NamedFiles, Stage
+from rejoinder.spark_jobs.scratch import scratch_space
 from rejoinder.spark_jobs.session import is_submitted, spark_session, task_progress
 from rejoinder.store.damage import check_whole
 from rejoinder.store.paths import AnyPath, content_id, remove_folder
@@ -201,11 +202,12 @@ class Pipeline:
         cited = self._cited(stage, files)
         job = Job(stage.name, spark, self.settings, files, upstream, folder / "data", cited=cited)
         remove_folder(job.data)  # what a killed attempt left
-        with _spark_faults(f"finish {stage.name}"), task_progress(spark, stage.name):
-            try:
-                rows = stage.run(job)
-            finally:
-                spark.catalog.clearCache()
+        with (
+            _spark_faults(f"finish {stage.name}"),
+            scratch_space(spark),
+            task_progress(spark, stage.name),
+        ):
+            rows = stage.run(job)
         remove_folder(job.uploads)
         return Outcome(rows, job.tally, job.details)
 

@@ -25,7 +25,8 @@ from rejoinder.store.tables import chunked
 from rejoinder.store.tally import Tally
 
 QUERIES_PER_REQUEST = 100  # to a server
-QUERIES_PER_PASS = 10_000  # through the embedded index
+QUERIES_PER_PASS = 50_000  # through the embedded index, each of which reads most of it
+HITS_PER_PASS = 300_000  # at most, since a pass holds them all
 
 # A text is a target, or a post with any last turns, which many samples share.
 _QUERIES = pa.schema({"text_id": pa.string(), "query": pa.string()})
@@ -103,12 +104,18 @@ def _queries(
 def _answers(
     rows: Iterable[Mapping[str, str]], tally: Tally, index: ServerIndex | Result, limit: int
 ) -> Iterator[_Answer]:
-    size = QUERIES_PER_REQUEST if isinstance(index, ServerIndex) else QUERIES_PER_PASS
-    for batch in chunked((row["query"] for row in rows), size):
+    for batch in chunked((row["query"] for row in rows), batch_size(index, limit)):
         opened = index if isinstance(index, ServerIndex) else _embedded(index.data, index.finished)
         tally.counted["queries"] += len(batch)
         for query, hits in zip(batch, opened.search_all(batch, limit), strict=True):
             yield {"query": query, "hits": hits}
+
+
+def batch_size(index: object, limit: int) -> int:
+    """How many queries to give an index at once."""
+    if isinstance(index, ServerIndex):
+        return QUERIES_PER_REQUEST
+    return min(QUERIES_PER_PASS, max(HITS_PER_PASS // limit, 1))
 
 
 @lru_cache(maxsize=1)

@@ -1,5 +1,10 @@
+import time
+from pathlib import Path
+
 from rejoinder.spark_jobs.session import s3a_options
 from rejoinder.store import s3
+from support.commands import rejoinder
+from support.debates import comment, post, write_lines
 
 
 def test_s3a_is_told_the_buckets_region(monkeypatch):
@@ -11,3 +16,18 @@ def test_s3a_is_told_the_buckets_region(monkeypatch):
     assert (s3a_options(root)[key], s3a_options()[key]) == ("ap-east-1", "eu-west-1")
     monkeypatch.setenv(s3.ENDPOINT_VARIABLE, "http://127.0.0.1:9000")
     assert s3a_options(root)[key] == "eu-west-1"
+
+
+def test_a_finished_stage_leaves_nothing_on_sparks_disk(spark, tmp_path):
+    disks = spark.sparkContext._jsc.sc().env().blockManager().diskBlockManager().localDirsString()
+
+    def files():
+        return {file for disk in disks for file in Path(disk).glob("*/*")}
+
+    before, dump = files(), write_lines(tmp_path / "dump.jsonl", [post(), comment("a")])
+    done = rejoinder("prepare", "threads", "--debates", dump, "--root", tmp_path / "root")
+    assert "threads: 1 rows" in done.err
+    deadline = time.monotonic() + 30  # they are removed in the background
+    while files() - before and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert files() - before == set()

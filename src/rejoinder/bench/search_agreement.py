@@ -14,7 +14,7 @@ from rejoinder.errors import UserError
 from rejoinder.retrieve.compiled import CompiledIndex
 from rejoinder.retrieve.queries import queries
 from rejoinder.retrieve.server_index import ServerIndex, server_index
-from rejoinder.spark_jobs.retrieve import QUERIES_PER_REQUEST
+from rejoinder.spark_jobs.retrieve import batch_size
 from rejoinder.store.root import Root
 from rejoinder.store.tables import chunked, read_rows
 
@@ -27,7 +27,7 @@ def measure(embedded: CompiledIndex, server: ServerIndex, asked: Sequence[str]) 
     scores, found = {}, {}
     for name, index in (("embedded", embedded), ("server", server)):
         started = time.perf_counter()
-        batches = chunked(asked, QUERIES_PER_REQUEST)
+        batches = chunked(asked, batch_size(index, TOP))
         found[name] = [hits for batch in batches for hits in index.search_all(batch, TOP)]
         scores[f"{name}_queries_per_s"] = len(asked) / (time.perf_counter() - started)
     same = ties_aside = 0

@@ -16,7 +16,7 @@ from rejoinder.retrieve.embedded import UNITS, PassageIndex, Ranking
 from rejoinder.retrieve.postings import Integers
 
 WINDOW = 8192  # passages: their bytes fit in a core's first cache
-COMMON = 128  # a stem that one in so many passages holds gets a byte for every passage
+COMMON = 32  # a stem that one in so many passages holds gets a byte for every passage
 STEPS = 3  # of a byte, in a score of 1
 
 Bytes = NDArray[np.uint8]
@@ -87,7 +87,7 @@ def _in_bytes(
     for stem in range(len(rows)):
         offsets[stem + 1] = offsets[stem] + (stops[stem] - begins[stem]) * (rows[stem] < 0)
     rare = np.empty(offsets[-1], np.uint32)
-    common.fill(0)
+    _clear(common.reshape(-1))
     for stem in range(len(rows)):
         for at in range(begins[stem], stops[stem]):
             place = passages[np.uint64(at)] - first
@@ -109,20 +109,26 @@ def _add_up(
     common: Bytes,
 ) -> np.uint8:
     """Fill `sums` with the stems' bytes in one window, and give the largest."""
-    for place in range(WINDOW):  # far faster here than assigning to a slice
-        sums[place] = 0
+    _clear(sums)
     for stem in stems:
-        for posting in rare[offsets[stem] : offsets[stem + 1]]:
+        for at in range(offsets[stem], offsets[stem + 1]):
+            posting = rare[np.uint64(at)]
             slot = np.uint64(posting >> 8)
             sums[slot] = _added(sums[slot], np.uint8(posting & 255))
-        if rows[stem] >= 0:
-            row = common[rows[stem]]
+        row = rows[stem]
+        if row >= 0:
             for place in range(WINDOW):
-                sums[place] = _added(sums[place], row[place])
+                sums[place] = _added(sums[place], common[row, place])
     top = np.uint8(0)
     for place in range(WINDOW):
         top = max(top, sums[place])
     return top
+
+
+@njit()
+def _clear(values: Bytes) -> None:
+    for place in range(len(values)):  # far faster here than `fill`, or assigning to a slice
+        values[place] = 0
 
 
 @njit()
