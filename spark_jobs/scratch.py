@@ -20,7 +20,7 @@ def scratch_space(spark: SparkSession) -> Iterator[None]:
         spark.catalog.clearCache()
     if (cleaner := context.cleaner()).isDefined():
         for shuffle in range(first, context.newShuffleId()):
-            cleaner.get().doCleanupShuffle(shuffle, False)  # without waiting for the executors
+            cleaner.get().doCleanupShuffle(shuffle, True)  # waiting, as Spark may stop next
 
 
 def free_heap(spark: SparkSession) -> None:

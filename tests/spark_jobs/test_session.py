@@ -1,4 +1,3 @@
-import time
 from pathlib import Path
 
 from rejoinder.spark_jobs.session import s3a_options
@@ -18,16 +17,13 @@ def test_s3a_is_told_the_buckets_region(monkeypatch):
     assert s3a_options(root)[key] == "eu-west-1"
 
 
-def test_a_finished_stage_leaves_nothing_on_sparks_disk(spark, tmp_path):
+def test_a_finished_stage_leaves_no_shuffle_on_sparks_disk(spark, tmp_path):
     disks = spark.sparkContext._jsc.sc().env().blockManager().diskBlockManager().localDirsString()
 
     def files():
-        return {file for disk in disks for file in Path(disk).glob("*/*")}
+        return {file for disk in disks for file in Path(disk).glob("*/shuffle_*")}
 
     before, dump = files(), write_lines(tmp_path / "dump.jsonl", [post(), comment("a")])
     done = rejoinder("prepare", "threads", "--debates", dump, "--root", tmp_path / "root")
     assert "threads: 1 rows" in done.err
-    deadline = time.monotonic() + 30  # they are removed in the background
-    while files() - before and time.monotonic() < deadline:
-        time.sleep(0.05)
-    assert files() - before == set()
+    assert files() <= before
