@@ -46,6 +46,7 @@ class Submission:
     master: str
     on_cluster: bool  # where the driver runs
     conf: Sequence[str] = ()
+    is_dry: bool = False  # it then asks nobody, and so takes the environment's region
 
     def __post_init__(self) -> None:
         if not self.master.startswith(("spark://", "k8s://", "yarn", "local")):
@@ -122,7 +123,7 @@ class Submission:
             options["spark.kubernetes.file.upload.path"] = spark_path(
                 self.pipeline.root.path / "_submitted"
             )
-            s3a = s3a_options()  # with the environment's region, since a dry run asks nobody
+            s3a = s3a_options(None if self.is_dry else self.pipeline.root.path)
             options |= {f"spark.hadoop.{key}": value for key, value in s3a.items()}
         for key, value in _given_options(self.conf).items():
             adds = value and key in _LISTS and key in options

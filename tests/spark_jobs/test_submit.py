@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from rejoinder.config.load import load_settings
+from rejoinder.store import s3
 from support.commands import rejoinder, spawned, stages
 
 IN_S3 = ["--root", "s3://b/run", "--debates", "s3://b/dumps/*.zst", "--news", "s3a://b/news"]
@@ -71,6 +72,21 @@ def test_a_driver_on_the_cluster_is_sent_the_files_that_settings_name(tmp_path, 
     assert not any("python" in key for key in conf)
     upload = conf.get("spark.kubernetes.file.upload.path")
     assert upload == (None if master == "yarn" else "s3a://b/run/_submitted")
+
+
+def test_kubernetes_is_told_the_buckets_region(tmp_path, monkeypatch):
+    monkeypatch.setattr(s3, "_bucket_region", {"b": "ap-east-1"}.get)
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    for name in (s3.ENDPOINT_VARIABLE, "AWS_ENDPOINT_URL"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "bin").mkdir()
+    (program := tmp_path / "bin/spark-submit").write_text(f'#!/bin/sh\necho "$@" >{tmp_path}/line')
+    program.chmod(0o755)
+    monkeypatch.setenv("SPARK_HOME", str(tmp_path))
+    given, key = ["--master=k8s://api", "--deploy-mode=cluster", *IN_S3], "fs.s3a.endpoint.region"
+    assert rejoinder("submit", "--no-check", *given).status == 0
+    assert f"spark.hadoop.{key}=ap-east-1" in (tmp_path / "line").read_text().split()
+    assert line(*given)[1][f"spark.hadoop.{key}"] == "eu-west-1"  # a dry run asks nobody
 
 
 def test_a_job_that_ends_well_without_finishing_is_a_failure(root_copy, tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ def submit_stages(
 ) -> None:
     pipeline = Pipeline(context.root, inputs, context.settings, last)
     unopened = replace(pipeline, opens_inputs=False)
-    submission = Submission(unopened, master, deploy_mode == "cluster", conf)
+    submission = Submission(unopened, master, deploy_mode == "cluster", conf, dry_run)
     command = submission.command()
     if dry_run:
         print(shlex.join(command))
