@@ -14,6 +14,8 @@ from rejoinder.config.load import flatten, given_settings, load_services, load_s
 from rejoinder.config.settings import Settings
 from rejoinder.config.switches import FIRST_DEFAULTS
 from rejoinder.errors import UserError
+from rejoinder.progress import warn
+from rejoinder.store.damage import SAVE_AGAIN
 from rejoinder.store.documents import read_document, write_document
 from rejoinder.store.ids import fingerprint
 from rejoinder.store.named_files import here_or_copy, keep_copy
@@ -102,6 +104,8 @@ def continuing(
     """For a later command, which without a preset goes on with the settings of `prepare`."""
     opened = inspecting(root, config, assignments)
     saved = _saved(opened)
+    if not (saved or preset) and opened.current("vocabulary"):  # so `prepare` ran to its end
+        warn(f"{opened.path / SAVED_SETTINGS} is missing, so the preset is `default`. {SAVE_AGAIN}")
     earlier = (
         _first_defaults(opened, preset) if preset else _without_server(saved.get("settings", {}))
     )
@@ -162,4 +166,4 @@ def inspecting(root: str, config: Path | None, assignments: list[str] | None) ->
 
 def _saved(root: Root) -> dict[str, Any]:
     path = root.path / SAVED_SETTINGS
-    return read_document(path) if path.exists() else {}
+    return read_document(path, SAVE_AGAIN) if path.exists() else {}

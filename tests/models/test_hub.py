@@ -1,14 +1,19 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import pytest
+import torch
 
 from rejoinder.config.load import flatten, load_settings
+from rejoinder.errors import UserError
 from rejoinder.models.pretrained.hub import ADAPTERS, model_folder, own_folder, pinned
+from rejoinder.models.pretrained.loading import load_pretrained
 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 PROGRAM = (
@@ -54,3 +59,17 @@ def test_a_download_says_its_size_and_how_far_it_is(tmp_path):
     done = fetched(RERANKER, HF_HOME=str(tmp_path))
     assert f"Downloading {RERANKER} (92 MB), once." in done.stderr
     assert re.search(r"in MB: [1-8]\d/92", done.stderr)
+
+
+@pytest.mark.hub
+def test_cut_weights_in_the_cache_have_a_remedy_that_works(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    opening = partial(load_pretrained, "x.model", RERANKER, "", torch.float32)
+    weights = model_folder("x.model", RERANKER) / "model.safetensors"
+    assert weights.is_relative_to(tmp_path)
+    os.truncate(weights, size := weights.stat().st_size // 2)
+    with pytest.raises(UserError, match="delete that folder") as refused:
+        opening()
+    shutil.rmtree(re.search(r"a file in (\S+) is cut", str(refused.value))[1])
+    opening()
+    assert weights.stat().st_size > size

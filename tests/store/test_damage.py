@@ -10,8 +10,11 @@ import pytest
 import torch
 
 from rejoinder.devices.world import World
+from rejoinder.errors import UserError
 from rejoinder.models.pretrained.copies import make_once
+from rejoinder.store.named_files import here_or_copy, keep_copy
 from rejoinder.store.root import Root
+from rejoinder.store.schemas import TABLES
 from rejoinder.train.checkpoint import Progress, read_checkpoint, save_checkpoint
 from support.commands import rejoinder, stages
 from support.debates import comment, post, write_lines
@@ -87,14 +90,54 @@ def test_every_file_of_a_model_and_its_replies(released, harm):
     assert mended(released, part, show, generate) == expected[1]
 
 
-def test_a_released_table_and_index_that_were_cut_are_named(released):
-    reply = ["reply", "Rent control helps tenants", "--system", "retrieval"]
-    for pattern, command in [("*.parquet", ["show", "phrases"]), ("ids.npy", reply)]:
-        result = Root(released).current("index" if command is reply else "phrases")
-        cut(file := next(result.data.glob(pattern)))
-        done = rejoinder(*command, "--root", released)
-        assert (done.status, f"{file} is damaged" in done.err) == (2, True)
-        assert f"Delete {result.path / 'manifest.json'}, and then `rejoinder index`" in done.err
+def test_a_released_index_that_was_cut_is_named(released):
+    index = Root(released).current("index")
+    cut(file := index.data / "ids.npy")
+    done = rejoinder(
+        "reply", "Rent control helps tenants", "--system=retrieval", "--root", released
+    )
+    assert (done.status, f"{file} is damaged" in done.err) == (2, True)
+    assert f"Delete {index.path / 'manifest.json'}, and then `rejoinder index`" in done.err
+
+
+@each_harm
+def test_every_released_table_is_found_short_of_its_rows(released, harm):
+    assert "damaged" not in {stage["state"] for stage in stages(released).values()}
+    for name in (*TABLES, "outputs/retrieval"):
+        data = Root(released).current(name).data
+        harm(max(data.rglob("*.parquet"), key=lambda path: path.stat().st_size))
+        done = rejoinder("show", name, "--root", released)
+        assert (done.status, str(data) in done.err, "makes it again" in done.err) == (2, True, True)
+        assert stages(released)[name]["state"] == "damaged"
+
+
+def test_a_released_table_that_lacks_a_file_is_made_again(released):
+    generate, show = ["generate", MODEL], ["show", f"outputs/{MODEL}"]
+    shutil.rmtree(released / "outputs")
+    output_of(*generate, "--root", released)
+    expected, outputs = output_of(*show, "--root", released), Root(released).current(show[1])
+    for file in (outputs.path / "sizes.json", outputs.data / "part-0.parquet"):
+        file.unlink()
+    assert "`rejoinder import` if it was imported" in rejoinder(*show, "--root", released).err
+    assert mended(released, outputs.data, show, generate) == expected
+
+
+@each_harm
+def test_lost_settings_are_not_replaced_in_silence(released, harm):
+    harm(file := released / "settings.json")
+    said = rejoinder("generate", "generic", "--root", released).err
+    assert (str(file) in said, "`rejoinder prepare`, given the same options" in said) == (
+        True,
+        True,
+    )
+
+
+def test_a_cut_copy_of_a_named_file_is_named(tmp_path):
+    keep_copy(tmp_path, "elsewhere/styles.toml", content := b"one = 1\ntwo = 2\n")
+    assert Path(here_or_copy(tmp_path, "elsewhere/styles.toml")).read_bytes() == content
+    cut(copy := next(tmp_path.glob("_named/*")))
+    with pytest.raises(UserError, match=f"{re.escape(str(copy))} is damaged.*the same options"):
+        here_or_copy(tmp_path, "elsewhere/styles.toml")
 
 
 def test_evaluate_makes_its_own_files_again(released):

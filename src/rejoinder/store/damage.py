@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from rejoinder.errors import UserError
-from rejoinder.store.paths import AnyPath, file_sizes, is_hidden
+from rejoinder.store.paths import AnyPath, file_sizes, files_under, is_hidden
 
 MANIFEST = "manifest.json"
 SIZES = "sizes.json"  # the first release's results have none
@@ -19,10 +19,12 @@ _MAKERS = {
     **dict.fromkeys(("passages", "phrases", "index"), _INDEX_OR_PREPARE),
     **dict.fromkeys(("scores", "judgements", "corpus"), "`rejoinder evaluate`"),
     "models": "`rejoinder train {name}`",
-    "outputs": "`rejoinder generate {name}`",
+    "outputs": "`rejoinder generate {name}`, or `rejoinder import` if it was imported,",
     "relevance": "`rejoinder relevance --negatives {name}`",
 }
 _PREPARE = "`rejoinder prepare`, given the same inputs,"
+# For what the root keeps of a command's options.
+SAVE_AGAIN = "`rejoinder index` or `rejoinder prepare`, given the same options, writes it again."
 
 
 def needed_sizes(folder: AnyPath) -> dict[str, int]:
@@ -41,11 +43,37 @@ def loss(folder: AnyPath) -> str:
     try:
         recorded: dict[str, int] = json.loads((folder / SIZES).read_bytes())["sizes"]
     except (FileNotFoundError, ValueError):
-        return ""
+        return _lost_rows(folder)
     found = file_sizes(folder)
     for name, size in recorded.items():
         if found.get(name, -1) < size:
             return f"{folder / name} is {'cut short' if name in found else 'missing'}."
+    return ""
+
+
+def _lost_rows(folder: AnyPath) -> str:
+    """With no sizes to go by, a table's files must still hold the rows that its manifest counts."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    from rejoinder.store.schemas import TABLES
+
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return ""
+    if manifest["stage"].partition("/")[0] not in (*TABLES, "outputs"):
+        return ""
+    data, held = folder / "data", 0
+    for name, path in files_under(data).items():
+        if name.endswith(".parquet") and not is_hidden(name):
+            try:
+                with path.open("rb") as file:
+                    held += pq.read_metadata(file).num_rows
+            except pa.ArrowInvalid:
+                return f"{path} is cut short."
+    if held < manifest["rows"]:
+        return f"{data} lacks a file: it holds {held:,} of its {manifest['rows']:,} rows."
     return ""
 
 
@@ -55,10 +83,11 @@ def check_whole(path: AnyPath) -> None:
         raise UserError(f"{lost} {remedy(path)}")
 
 
-def damaged(path: AnyPath, fault: object) -> UserError:
-    """For a file that its reader refused."""
+def damaged(path: AnyPath, fault: object, then: str = "") -> UserError:
+    """For a file that its reader refused. `then` says how to make one that no result holds."""
     state = "missing" if isinstance(fault, FileNotFoundError) else f"damaged ({fault})"
-    return UserError(f"{path} is {state}. {remedy(path) or 'Delete it and run again.'}")
+    alone = f"Delete it, and then {then}" if then else "Delete it and run again."
+    return UserError(f"{path} is {state}. {remedy(path) or alone}")
 
 
 def remedy(path: AnyPath) -> str:

@@ -17,11 +17,12 @@ def write_document(path: AnyPath, content: Mapping[str, Any]) -> None:
         draft.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
 
-def read_document(path: AnyPath) -> dict[str, Any]:
+def read_document(path: AnyPath, then: str = "") -> dict[str, Any]:
+    """`then` is as for `damaged`."""
     try:
         document: dict[str, Any] = json.loads(path.read_bytes())
     except ValueError as error:
-        raise damaged(path, error) from error
+        raise damaged(path, error, then) from error
     except FileNotFoundError as error:
         if remedy(path):
             raise damaged(path, error) from error

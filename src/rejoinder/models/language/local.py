@@ -21,7 +21,7 @@ from rejoinder.models.pretrained.copies import (
     make_once,
     silence_telemetry,
 )
-from rejoinder.models.pretrained.hub import folder_digests, model_folder, pinned
+from rejoinder.models.pretrained.hub import folder_digests, model_folder, pinned, refetch_advice
 
 VERSION = 1  # of the conversion
 RUNNER = "rejoinder.models.language.runner"
@@ -106,5 +106,5 @@ def _convert(setting: str, name: str, target: Path) -> None:
         cause = done.stderr.strip().rpartition("\n")[2] if done.returncode > 0 else "Out of memory?"
         raise UnavailableError(
             f"{setting}: cannot quantise '{name}'. {cause} With writer.quantised=false it runs "
-            "as it is."
+            f"as it is.{refetch_advice(name)}"
         )

@@ -38,6 +38,15 @@ def is_fetched(name: str) -> bool:
     return bool(own_folder(name) or _cached(name, weights=True))
 
 
+def refetch_advice(name: str) -> str:
+    """To end the message on a model that will not open. A user's own folder gets none."""
+    if own_folder(name) or not (snapshot := _cached(name, weights=False)):
+        return ""
+    return (
+        f" If a file in {snapshot.parents[1]} is cut or missing, delete that folder and run again."
+    )
+
+
 def folder_digests(*names: str) -> list[str]:
     """For a fingerprint: a model in a folder counts by its files, and any other by its name."""
     return [

@@ -8,7 +8,7 @@ import torch
 
 from rejoinder.errors import UserError
 from rejoinder.models.pretrained import UnavailableError
-from rejoinder.models.pretrained.hub import model_folder
+from rejoinder.models.pretrained.hub import model_folder, refetch_advice
 from rejoinder.progress import bar
 
 MIN_TOKENS = 200  # without its files, a tokeniser opens with its special tokens alone
@@ -53,4 +53,6 @@ def _opening(setting: str, name: str) -> Iterator[Any]:
             yield transformers
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().partition("\n")[0]
-            raise UnavailableError(f"{setting}: cannot open '{name}'. {cause}") from error
+            raise UnavailableError(
+                f"{setting}: cannot open '{name}'. {cause.rstrip('.')}.{refetch_advice(name)}"
+            ) from error
