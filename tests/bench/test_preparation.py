@@ -1,7 +1,10 @@
 import json
+import sys
+from subprocess import PIPE, Popen
 
 import pytest
 
+from rejoinder.bench import watching
 from rejoinder.bench.copies import multiplied
 from rejoinder.config.inputs import Inputs
 from rejoinder.sources.documents import read_articles
@@ -38,6 +41,21 @@ def test_copies_pass_deduplication_and_the_filters(tripled, demo_root, tmp_path)
     once, thrice = stages(demo_root), stages(tmp_path)
     assert thrice["passages"]["rows"] == 3 * once["passages"]["rows"]
     assert thrice["threads"]["counted"] == {n: 3 * c for n, c in once["threads"]["counted"].items()}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells mapped files apart")
+def test_a_file_that_two_processes_map_counts_once(tmp_path):
+    (file := tmp_path / "index").write_bytes(bytes(2 * 10**8))
+    program = (
+        "import mmap, os, sys; os.fork(); file = open(sys.argv[1]); "
+        "pages = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ); pages.find(b'x'); "
+        "os.write(1, b'.'); sys.stdin.read()"
+    )
+    use = {"memory_gb": 0, "cpu_seconds": 0}
+    with Popen([sys.executable, "-c", program, file], stdin=PIPE, stdout=PIPE) as process:
+        assert process.stdout.read(2) == b".."
+        watching._note(use, {}, process.pid)
+    assert 0.2 < use["memory_gb"] < 0.3
 
 
 def test_bench_prepare_reports_each_stage_at_both_sizes(demo_root):

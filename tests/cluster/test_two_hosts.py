@@ -1,4 +1,4 @@
-"""DDP under torchrun, on two hosts that share only a bucket."""
+"""DDP and ZeRO under torchrun, on two hosts that share only a bucket."""
 
 import subprocess
 import sys
@@ -26,6 +26,7 @@ TRAIN = [
     *("train", "multi", "--set=run.device=cpu", "--set=run.log_every=5", "--set=model.dropout=0"),
     *("--set=train.batch_size=7", "--set=train.max_steps=20", "--set=train.validate_every=5"),
 ]
+ZERO = ["--set=engine.name=deepspeed", "--set=engine.zero_stage=2"]
 
 
 def torchrun(hosts, job, stop_after=None):
@@ -70,7 +71,7 @@ def test_a_stopped_run_goes_on_from_the_other_host_to_the_model_of_one_process(
     first, second = network.call(torchrun, hosts, job, "step 5: validation")
     assert "with a checkpoint" in first.err, first.err + second.err
 
-    first, second = network.call(torchrun, hosts[::-1], job)
+    first, second = network.call(torchrun, hosts[::-1], [*job, *ZERO])
     assert (first.status, second.status) == (0, 0), first.err + second.err
     assert "going on from step" in first.err
     assert "Not logged" not in first.err
