@@ -25,4 +25,4 @@ def scratch_space(spark: SparkSession) -> Iterator[None]:
 
 def free_heap(spark: SparkSession) -> None:
     """Before Python works alone. An idle JVM never collects, and so keeps all its memory."""
-    spark.sparkContext._gateway.jvm.System.gc()
+    spark.sparkContext._jvm.System.gc()  # type: ignore[union-attr]
