@@ -105,7 +105,10 @@ def continuing(
     opened = inspecting(root, config, assignments)
     saved = _saved(opened)
     if not (saved or preset) and opened.current("vocabulary"):  # so `prepare` ran to its end
-        warn(f"{opened.path / SAVED_SETTINGS} is missing, so the preset is `default`. {SAVE_AGAIN}")
+        warn(
+            f"{opened.path / SAVED_SETTINGS} is missing, so the preset is `default`. "
+            "`rejoinder prepare`, given the same options, writes it again."
+        )
     earlier = (
         _first_defaults(opened, preset) if preset else _without_server(saved.get("settings", {}))
     )

@@ -100,7 +100,13 @@ def test_a_released_index_that_was_cut_is_named(released):
     assert f"Delete {index.path / 'manifest.json'}, and then `rejoinder index`" in done.err
 
 
-@each_harm
+def garble_footer(path):
+    content = path.read_bytes()
+    length = int.from_bytes(content[-8:-4], "little")
+    path.write_bytes(content[: -8 - length] + b"\xff" * length + content[-8:])
+
+
+@pytest.mark.parametrize("harm", [cut, Path.unlink, garble_footer])
 def test_every_released_table_is_found_short_of_its_rows(released, harm):
     assert "damaged" not in {stage["state"] for stage in stages(released).values()}
     for name in (*TABLES, "outputs/retrieval"):

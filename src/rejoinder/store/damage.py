@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rejoinder.errors import UserError
 from rejoinder.store.paths import AnyPath, file_sizes, files_under, is_hidden
+from rejoinder.store.s3 import is_store_fault
 
 MANIFEST = "manifest.json"
 SIZES = "sizes.json"  # the first release's results have none
@@ -70,11 +71,18 @@ def _lost_rows(folder: AnyPath) -> str:
             try:
                 with path.open("rb") as file:
                     held += pq.read_metadata(file).num_rows
-            except pa.ArrowInvalid:
-                return f"{path} is cut short."
+            except (pa.ArrowInvalid, OSError) as error:
+                if not is_undecodable(error):
+                    raise
+                return f"{path} is damaged."
     if held < manifest["rows"]:
         return f"{data} lacks a file: it holds {held:,} of its {manifest['rows']:,} rows."
     return ""
+
+
+def is_undecodable(error: Exception) -> bool:
+    """pyarrow's OSError for bytes that will not decode has no number, unlike a disk's."""
+    return not (is_store_fault(error) or getattr(error, "errno", None))
 
 
 def check_whole(path: AnyPath) -> None:

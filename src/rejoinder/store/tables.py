@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rejoinder.store.damage import check_whole, damaged
+from rejoinder.store.damage import check_whole, damaged, is_undecodable
 from rejoinder.store.paths import AnyPath, files_under, is_hidden, replacing
-from rejoinder.store.s3 import is_store_fault
 from rejoinder.store.schemas import Row
 
 T = TypeVar("T")
@@ -59,8 +58,7 @@ def _opened(path: AnyPath) -> Iterator[pq.ParquetFile]:
         with pq.ParquetFile(path if local else path.open("rb"), pre_buffer=not local) as file:
             yield file
     except (pa.ArrowInvalid, OSError) as error:
-        # pyarrow's OSError for a page that will not decode has no number, unlike a disk's.
-        if is_store_fault(error) or getattr(error, "errno", None):
+        if not is_undecodable(error):
             raise
         raise damaged(path, str(error).strip().partition("\n")[0].rstrip(".")) from error
 
