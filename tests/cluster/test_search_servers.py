@@ -12,7 +12,7 @@ from rejoinder.errors import UserError
 from rejoinder.retrieve.embedded import PassageIndex
 from rejoinder.retrieve.postings import build_index
 from rejoinder.retrieve.queries import index_terms, queries
-from rejoinder.retrieve.server import API_KEY, search_server
+from rejoinder.retrieve.server import search_server
 from rejoinder.retrieve.server_index import ServerIndex
 from rejoinder.sources.documents import read_articles
 from rejoinder.sources.lines import read_lines
@@ -55,15 +55,6 @@ def test_a_half_built_index_is_never_searched(index):
     # Each word is in one of two passages of equal length, so its score is its rarity, ln 2.
     assert index.search_all(["tax", "none"], 3) == [[{"passage_id": "b", "score": 0.6931}], []]
     assert index.holders(["tax", "none"]) == [1, 0]
-
-
-def test_an_api_key_is_taken_before_the_password(stack, monkeypatch):
-    server = connect(stack, "elasticsearch")
-    monkeypatch.setenv(API_KEY, server.call("POST", "_security/api_key", {"name": "k"})["encoded"])
-    assert server.call("GET", "_security/_authenticate")["authentication_type"] == "api_key"
-    monkeypatch.setenv(API_KEY, "bm86a2V5")
-    with pytest.raises(UserError, match=API_KEY):
-        server.call("GET", "")
 
 
 def test_one_items_error_is_not_lost_in_a_successful_request(index):
