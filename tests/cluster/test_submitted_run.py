@@ -11,7 +11,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,8 +23,6 @@ from rejoinder.config.inputs import DEMO
 from rejoinder.config.load import load_settings
 from rejoinder.retrieve.server import search_server
 from rejoinder.spark_jobs.jars import jar_options
-from rejoinder.spark_jobs.java import java_home
-from rejoinder.spark_jobs.submit import spark_home
 from rejoinder.store.paths import copy_file, copy_folder, files_under
 from rejoinder.store.root import Root
 from rejoinder.store.s3 import S3Path
@@ -35,6 +32,7 @@ from stack import SPARK
 from support.commands import REJOINDER, rejoinder, show, spawned, stages
 from support.debates import write_lines
 from support.hosts import PROJECT
+from support.jars import cache_jars
 from support.replies import OPINION
 from support.tagging import conllu
 
@@ -117,15 +115,10 @@ def break_each_service(stack, config, child):
 
 
 def fetch_jars(folder):
-    """The private network reaches no Maven repository, so Spark must find them in its cache."""
-    (job := folder / "nothing.py").touch()
-    environment = os.environ | {"JAVA_HOME": str(java_home()), "PYSPARK_PYTHON": sys.executable}
     for engine, in_s3 in (("elasticsearch", True), ("embedded", False)):
         chosen = [f"index.engine={engine}", "services.search_url=http://127.0.0.1"]
         jars = jar_options(load_settings(assignments=chosen), {"tagger", "index"}, in_s3, False)
-        options = [word for key, value in jars.items() for word in ("--conf", f"{key}={value}")]
-        command = [spark_home() / "bin/spark-submit", *options, job]
-        subprocess.run(command, env=environment, check=True)
+        cache_jars(jars, folder)
 
 
 @pytest.fixture(scope="module")

@@ -16,20 +16,13 @@ from rejoinder.store.s3 import S3Path
 from rejoinder.store.schemas import TABLES
 from support.commands import show, spawned
 from support.hosts import HUB
+from support.jars import cache_jars
 
 pytestmark = pytest.mark.scheduler
 
 ROOT, RAW = S3Path("rejoinder/yarn"), S3Path("rejoinder/yarn-inputs")
 PACKAGES = "org.apache.hadoop:hadoop-client-minicluster:3.3.4,org.bouncycastle:bcpkix-jdk15on:1.70"
 DAEMONS = ("resourcemanager.ResourceManager", "nodemanager.NodeManager")
-
-
-def fetch(packages, *options, folder):
-    """Into Spark's cache, since the private network reaches no Maven repository."""
-    (job := folder / "nothing.py").touch()
-    environment = os.environ | {"JAVA_HOME": str(java_home()), "PYSPARK_PYTHON": sys.executable}
-    command = [spark_home() / "bin/spark-submit", "--packages", packages, *options, job]
-    subprocess.run(command, env=environment, check=True)
 
 
 def start_yarn(folder):
@@ -65,8 +58,8 @@ def start_yarn(folder):
 def test_a_driver_on_yarn_makes_the_tables_of_a_local_run(
     network, spread, settings, demo_root, tmp_path
 ):
-    fetch(PACKAGES, f"--conf=spark.jars.ivy={tmp_path}/ivy", folder=tmp_path)
-    fetch(*jar_options(settings, set(), True, False).values(), folder=tmp_path)
+    cache_jars({"spark.jars.packages": PACKAGES, "spark.jars.ivy": tmp_path / "ivy"}, tmp_path)
+    cache_jars(jar_options(settings, set(), True, False), tmp_path)
     network.call(start_yarn, tmp_path)
     network.call(copy_folder, DEMO, RAW)
     conf = {
